@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "console.h"
+#include "spinet/option.h"
+
+namespace spinet::cli {
+
+struct OptionGroup {
+  std::string title;
+  std::vector<Option> options;
+};
+
+/// What a subcommand accepts. The option named "output" also answers to -o.
+struct Usage {
+  std::string name;
+  std::string summary;
+  std::string example;
+  std::vector<Option> arguments;  ///< Positional, in order, each required.
+  std::vector<OptionGroup> groups;
+};
+
+/// A subcommand. Its options point into the object, and are set before `run`.
+class Command {
+ public:
+  virtual ~Command() = default;
+  virtual Usage usage() = 0;
+  virtual void run(Console& console) = 0;
+};
+
+/// Every subcommand, in the order of the help text.
+std::vector<std::unique_ptr<Command>> all_commands();
+
+}  // namespace spinet::cli

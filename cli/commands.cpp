@@ -1,0 +1,10 @@
+#include "command.h"
+
+namespace spinet::cli {
+
+std::vector<std::unique_ptr<Command>> all_commands() {
+  std::vector<std::unique_ptr<Command>> commands;
+  return commands;
+}
+
+}  // namespace spinet::cli

@@ -1,0 +1,117 @@
+#include "console.h"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "spinet/error.h"
+#include "spinet/output_file.h"
+#include "text_table.h"
+
+namespace spinet::cli {
+namespace {
+
+std::atomic<bool> interrupted;
+
+void on_interrupt(int signal) {
+  interrupted = true;
+  std::signal(signal, SIG_DFL);
+}
+
+std::size_t terminal_width() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+std::string time_left(double seconds) {
+  const auto whole = static_cast<long>(std::min(seconds, 1e9) + 0.5);
+  return fmt::format("  {}:{:02} left", whole / 60, whole % 60);
+}
+
+}  // namespace
+
+std::vector<Option> Console::options() {
+  return {option("seed", "N", run_.seed, "Seed of every random choice (default 0)"),
+          option("threads", "N", run_.threads, "Threads to use (default: every core)"),
+          option("json", "", json_, "Print the result as JSON"),
+          option("quiet", "", quiet_, "Print no progress and no notices")};
+}
+
+Run Console::run() {
+  Run run = run_;
+  if (!quiet_) {
+    run.on_notice = [this](std::string_view text) { notice(text); };
+    run.on_progress = [this](const Progress& progress) { show_progress(progress); };
+  }
+  return run;
+}
+
+Run Console::interruptible_run() {
+  std::signal(SIGINT, on_interrupt);
+  run_.stop = &interrupted;
+  return run();
+}
+
+void Console::print(std::string_view text) {
+  clear_progress();
+  OutputFile output("-");
+  output.write(text);
+  output.commit();
+}
+
+void Console::print_json(const Json& json) { print(json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'); }
+
+void Console::notice(std::string_view text) {
+  if (!quiet_) error(text);
+}
+
+void Console::error(std::string_view text) {
+  clear_progress();
+  std::fputs((printable(text, "\n") + '\n').c_str(), stderr);
+}
+
+void Console::show_progress(const Progress& progress) {
+  using namespace std::chrono_literals;
+  static const bool on_terminal = isatty(STDERR_FILENO) == 1;
+  const Clock::time_point now = Clock::now();
+  if (progress.fraction < start_fraction_) {
+    start_fraction_ = progress.fraction;
+    progress_start_ = now;
+  } else if (progress.fraction < 1 && now - progress_shown_ < (on_terminal ? 100ms : 1000ms)) {
+    return;
+  }
+  progress_shown_ = now;
+  if (!on_terminal) return error(progress.status);
+
+  constexpr std::size_t kBarWidth = 20;
+  const double fraction = std::clamp(progress.fraction, 0.0, 1.0);
+  const std::string filled(static_cast<std::size_t>(fraction * kBarWidth), '#');
+  std::string line = fmt::format("[{:-<{}}] {}", filled, kBarWidth, progress.status);
+  if (fraction > start_fraction_) {
+    const std::chrono::duration<double> spent = now - progress_start_;
+    line += time_left(spent.count() * (1 - fraction) / (fraction - start_fraction_));
+  }
+  std::fputs(fmt::format("\r{}\x1b[K", line.substr(0, terminal_width() - 1)).c_str(), stderr);
+  bar_visible_ = true;
+}
+
+void Console::clear_progress() {
+  if (std::exchange(bar_visible_, false)) std::fputs("\r\x1b[K", stderr);
+}
+
+void refuse_overwriting(const std::string& output, std::initializer_list<std::string_view> inputs) {
+  std::error_code absent;
+  if (output == "-" || !std::filesystem::is_regular_file(output, absent)) return;
+  for (const std::string_view input : inputs) {
+    if (std::filesystem::equivalent(output, input == "-" ? "/dev/stdin" : input, absent)) {
+      throw InputError(fmt::format("the output {} is also an input; choose another name", output));
+    }
+  }
+}
+
+}  // namespace spinet::cli

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <chrono>
+#include <initializer_list>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "spinet/option.h"
+#include "spinet/run.h"
+
+namespace spinet::cli {
+
+using Json = nlohmann::ordered_json;
+
+/// The options that every subcommand has, and its two streams: results, and progress with notices.
+class Console {
+ public:
+  std::vector<Option> options();
+
+  bool wants_json() const { return json_; }
+
+  /// Seed, threads, notices and progress for the library.
+  Run run();
+  /// The same, and from now on the first Ctrl-C asks the job to stop with its best result; a second one kills.
+  Run interruptible_run();
+
+  /// Writes to standard output.
+  void print(std::string_view text);
+  void print_json(const Json& json);
+  /// Writes a line to standard error, unless --quiet is given.
+  void notice(std::string_view text);
+  /// Writes a line to standard error, always.
+  void error(std::string_view text);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void show_progress(const Progress& progress);
+  void clear_progress();
+
+  Run run_;
+  bool json_ = false;
+  bool quiet_ = false;
+  bool bar_visible_ = false;
+  Clock::time_point progress_start_;
+  Clock::time_point progress_shown_;
+  double start_fraction_ = 2;  // above any real fraction, so that the first report starts the clock
+};
+
+/// Refuses an output path that names one of the inputs. Empty names are passed over.
+void refuse_overwriting(const std::string& output, std::initializer_list<std::string_view> inputs);
+
+}  // namespace spinet::cli

@@ -1,0 +1,7 @@
+#include "spinet/run.h"
+
+namespace spinet {
+
+std::string_view version() { return SPINET_VERSION; }
+
+}  // namespace spinet

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/json.h"
+#include "data/frame.h"
+#include "spinet/columns.h"
+#include "spinet/read.h"
+#include "spinet/run.h"
+
+namespace spinet {
+
+enum class ColumnKind { number, boolean, category, date, text };
+constexpr auto names_of(ColumnKind /*tag*/) {
+  return std::to_array<std::string_view>({"number", "boolean", "category", "date", "text"});
+}
+
+/// One column that a model reads.
+struct InputSpec {
+  std::string name;
+  ColumnKind kind = ColumnKind::number;
+  std::vector<std::string> categories;  ///< Or a text column's vocabulary.
+};
+
+/// Every decision about a table's input columns. It is made once, from the training rows, and stored in the model.
+struct Schema {
+  std::vector<InputSpec> inputs;
+  size_t block_cols = 0;
+  std::vector<size_t> block_shape;
+  std::vector<ColumnSummary> summary;  ///< Every column but the targets, also those left out.
+};
+
+/// What a model needs of a schema.
+struct SchemaRules {
+  bool keep_constant = false;  ///< For models of the inputs themselves.
+};
+
+/// Decides from `rows` alone. `targets` are the target columns' names, as the table spells them.
+Schema infer_schema(const Table& table, std::span<const std::uint32_t> rows, std::span<const std::string> targets,
+                    const ColumnOptions& options, const SchemaRules& rules, const Run& run);
+
+/// Finds the schema's columns in a table, by name, and converts them. Counts unseen values in a notice.
+Frame bind(const Schema& schema, const Table& table, const Run& run);
+
+/// Adds what the schema knows to `options`, so that reading another file guesses nothing again.
+ReadOptions read_options_for(const Schema& schema, ReadOptions options);
+
+void to_json(Json& json, const Schema& schema);
+void from_json(const Json& json, Schema& schema);
+
+}  // namespace spinet

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/json.h"
+#include "core/matrix.h"
+#include "spinet/columns.h"
+#include "spinet/run.h"
+#include "spinet/table.h"
+
+namespace spinet {
+
+/// What a supervised model predicts.
+struct TargetSpec {
+  Task task = Task::classification;
+  std::vector<std::string> names;   ///< One column for classification, one or more for regression.
+  std::vector<std::string> labels;  ///< The classes as the file spells them, sorted (by value if they are numbers).
+
+  size_t outputs() const { return task == Task::classification ? labels.size() : names.size(); }
+};
+
+/// The targets of every row of a table.
+struct TargetValues {
+  std::vector<std::uint32_t> rows;    ///< The rows that have a target, ascending. Other rows' entries mean nothing.
+  std::vector<std::int32_t> classes;  ///< Classification: indices into the labels.
+  Matrix<double> numbers;             ///< Regression: a column for each target.
+  std::vector<float> weights;         ///< Empty where no column of weights is named.
+};
+
+/// Finds the target columns, the task and the labels. Refuses a target with one class.
+TargetSpec infer_target(const Table& table, const ColumnOptions& options);
+
+/// Reads the targets, and the weights if `weight` names a column. Counts the rows without a target in a notice.
+TargetValues bind(const TargetSpec& target, const Table& table, const std::string& weight, const Run& run);
+
+/// One line for each target column.
+std::vector<ColumnSummary> summarize(const TargetSpec& target);
+
+void to_json(Json& json, const TargetSpec& target);
+void from_json(const Json& json, TargetSpec& target);
+
+}  // namespace spinet
