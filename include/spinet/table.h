@@ -1,10 +1,12 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -38,12 +40,49 @@ struct Block {
   std::size_t cols() const;
 };
 
+enum class FileFormat { csv, libsvm, arff, npy, idx, png };
+constexpr auto names_of(FileFormat /*tag*/) {
+  return std::to_array<std::string_view>({"csv", "libsvm", "arff", "npy", "idx", "png"});
+}
+
+/// How numbers are spelled.
+struct NumberMarks {
+  char decimal = '.';
+  char thousands = 0;  ///< 0 for none. A space stands for the no-break spaces too.
+
+  bool operator==(const NumberMarks&) const = default;
+};
+
+/// What was guessed or given about a file. A model keeps that of its training file, to read later files alike.
+struct FileLayout {
+  FileFormat format = FileFormat::csv;
+  bool header = true;
+  std::vector<std::string> names;  ///< Of every column, in the file's order.
+  char separator = ',';            ///< A space stands for any run of spaces and tabs.
+  char quote = '"';                ///< 0 where quotes are ordinary characters.
+  NumberMarks marks;
+  std::vector<std::string> missing;  ///< The user's own marks for a missing value.
+  std::size_t index_base = 1;        ///< LIBSVM: the index of the first column.
+  std::size_t block_cols = 0;
+  std::vector<std::size_t> block_shape;
+
+  bool operator==(const FileLayout&) const = default;
+};
+
+/// A row's 1-based line in its file. The rows after it, up to the next mark, stand on the lines that follow.
+struct LineMark {
+  std::size_t row = 0;
+  std::size_t line = 0;
+};
+
 /// Rows of data as they were read: named columns, a block, or both (images and their "label" column).
 struct Table {
   std::vector<Column> columns;
   Block block;
   std::string source = "the table";  ///< The file's name, for messages.
   bool has_header = true;
+  FileLayout layout;
+  std::vector<LineMark> lines;  ///< Ascending. Empty where the source has no lines.
 
   std::size_t rows() const;
   /// Where a row came from, for messages: "sales.csv, line 12".

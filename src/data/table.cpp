@@ -40,6 +40,11 @@ std::size_t Table::rows() const {
   return columns.empty() ? block.rows() : std::max(columns[0].numbers.size(), columns[0].codes.size());
 }
 
-std::string Table::locate(std::size_t row) const { return fmt::format("{}, row {}", source, row + 1); }
+std::string Table::locate(std::size_t row) const {
+  const auto after = std::ranges::upper_bound(lines, row, {}, &LineMark::row);
+  if (after == lines.begin()) return fmt::format("{}, row {}", source, row + 1);
+  const LineMark& mark = *std::prev(after);
+  return fmt::format("{}, line {}", source, mark.line + (row - mark.row));
+}
 
 }  // namespace spinet

@@ -1,0 +1,70 @@
+#include "data/column_lookup.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/errors.h"
+#include "core/text.h"
+
+namespace spinet {
+namespace {
+
+std::vector<std::string> names_in(const Table& table) {
+  std::vector<std::string> names;
+  names.reserve(table.columns.size());
+  for (const Column& column : table.columns) names.push_back(column.name);
+  return names;
+}
+
+}  // namespace
+
+ColumnLookup::ColumnLookup(std::vector<std::string> names, std::string source)
+    : names_(std::move(names)), source_(std::move(source)) {
+  for (std::size_t i = 0; i < names_.size(); ++i) {
+    const auto add = [i](Index& index, std::string key) {
+      if (const auto [entry, is_new] = index.try_emplace(std::move(key), i); !is_new) entry->second.reset();
+    };
+    add(exact_, names_[i]);
+    add(trimmed_, std::string(trim(names_[i])));
+    add(folded_, fold_case(trim(names_[i])));
+  }
+}
+
+ColumnLookup::ColumnLookup(const Table& table) : ColumnLookup(names_in(table), table.source) {}
+
+std::optional<std::size_t> ColumnLookup::find_name(std::string_view name) const {
+  if (const auto entry = exact_.find(std::string(name)); entry != exact_.end()) return entry->second;
+  if (const auto entry = trimmed_.find(std::string(trim(name))); entry != trimmed_.end()) return entry->second;
+  const auto entry = folded_.find(fold_case(trim(name)));
+  return entry == folded_.end() ? std::nullopt : entry->second;
+}
+
+std::optional<std::size_t> ColumnLookup::find(std::string_view name) const {
+  if (const auto index = find_name(name)) return index;
+  name = trim(name);
+  std::size_t position = 0;
+  const char* end = std::from_chars(name.data(), name.data() + name.size(), position).ptr;
+  if (end != name.data() + name.size() || position == 0 || position > names_.size()) return std::nullopt;
+  return position - 1;
+}
+
+std::size_t ColumnLookup::require(std::string_view name, std::string_view purpose) const {
+  if (const auto index = find(name)) return *index;
+  if (folded_.contains(fold_case(trim(name)))) {
+    refuse("{}: several columns of {} match '{}'; give its exact name or its position. The columns are {}", purpose,
+           source_, name, list_names());
+  }
+  if (names_.empty()) refuse("{}: {} has no column '{}', nor any other named column", purpose, source_, name);
+  refuse("{}: {} has no column '{}'. Its columns are {}", purpose, source_, name, list_names());
+}
+
+std::string ColumnLookup::list_names() const {
+  constexpr std::size_t kShown = 40;
+  std::string list;
+  for (std::size_t i = 0; i < std::min(names_.size(), kShown); ++i) {
+    list += fmt::format("{}'{:.60}'", i == 0 ? "" : ", ", names_[i]);
+  }
+  return names_.size() > kShown ? fmt::format("{} and {} more", list, names_.size() - kShown) : list;
+}
+
+}  // namespace spinet

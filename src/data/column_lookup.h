@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "spinet/table.h"
+
+namespace spinet {
+
+/// Finds columns by name, each in constant time. An exact name wins; then surrounding spaces are ignored; then letter
+/// case too, where only one column matches.
+class ColumnLookup {
+ public:
+  /// `source` names the file in messages.
+  explicit ColumnLookup(std::vector<std::string> names, std::string source = "the table");
+  explicit ColumnLookup(const Table& table);
+
+  /// By name alone: for the names that a model stored.
+  std::optional<std::size_t> find_name(std::string_view name) const;
+
+  /// By name, or else by 1-based position: for what a user typed.
+  std::optional<std::size_t> find(std::string_view name) const;
+
+  /// The same, but refuses with the names at hand. `purpose` says who asks, such as "--target".
+  std::size_t require(std::string_view name, std::string_view purpose) const;
+
+  /// For messages: "'a', 'b' and 40 more".
+  std::string list_names() const;
+
+ private:
+  using Index = std::unordered_map<std::string, std::optional<std::size_t>>;  // unset where several columns match
+
+  std::vector<std::string> names_;
+  std::string source_;
+  Index exact_;
+  Index trimmed_;
+  Index folded_;
+};
+
+}  // namespace spinet
