@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +14,10 @@ namespace spinet {
 enum class Task { classification, regression };
 constexpr auto names_of(Task /*tag*/) { return std::to_array<std::string_view>({"classification", "regression"}); }
 
+/// Where day, month and year stand in a date such as 01/02/03.
+enum class DateOrder { dmy, mdy, ymd };
+constexpr auto names_of(DateOrder /*tag*/) { return std::to_array<std::string_view>({"dmy", "mdy", "ymd"}); }
+
 /// The part that each column plays. A column is given by name or, in a file with no header, by 1-based position.
 struct ColumnOptions {
   std::vector<std::string> target;  ///< Unset: the labels that came with the file.
@@ -21,6 +26,14 @@ struct ColumnOptions {
   std::string weight;    ///< A column of row weights.
   std::string split_by;  ///< Rows that agree in this column stay on one side of the validation split.
   std::string order_by;  ///< Validate on the rows that are latest in this column.
+
+  // Columns named here are used, and as this kind, whatever they look like.
+  std::vector<std::string> numbers;  ///< A cell that is no number is missing.
+  std::vector<std::string> categories;
+  std::vector<std::string> dates;  ///< A cell that is no date is missing.
+
+  std::optional<DateOrder> date_order;        ///< Unset: the one order that fits all of a column's dates.
+  std::optional<std::size_t> max_categories;  ///< The most frequent values of a column are kept. Unset: 1,000.
 };
 
 /// The fields, by name.

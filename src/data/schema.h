@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -24,6 +25,9 @@ struct InputSpec {
   std::string name;
   ColumnKind kind = ColumnKind::number;
   std::vector<std::string> categories;  ///< Or a text column's vocabulary.
+  bool has_rare = false;                ///< Category: rare values were left out, and share FrameColumn::kUnseen.
+  bool has_strays = false;              ///< Number or date: a cell that is none counts as missing, not as an error.
+  std::optional<DateOrder> date_order;  ///< Unset where no training date needed one.
 };
 
 /// Every decision about a table's input columns. It is made once, from the training rows, and stored in the model.
@@ -32,6 +36,8 @@ struct Schema {
   size_t block_cols = 0;
   std::vector<size_t> block_shape;
   std::vector<ColumnSummary> summary;  ///< Every column but the targets, also those left out.
+  std::vector<std::string> targets;
+  FileLayout layout;  ///< Of the training file.
 };
 
 /// What a model needs of a schema.

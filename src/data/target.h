@@ -12,19 +12,24 @@
 
 namespace spinet {
 
+inline constexpr size_t kMaxClasses = 10'000;
+
 /// What a supervised model predicts.
 struct TargetSpec {
   Task task = Task::classification;
   std::vector<std::string> names;   ///< One column for classification, one or more for regression.
   std::vector<std::string> labels;  ///< The classes as the file spells them, sorted (by value if they are numbers).
+  bool task_inferred = false;
 
   size_t outputs() const { return task == Task::classification ? labels.size() : names.size(); }
 };
 
 /// The targets of every row of a table.
 struct TargetValues {
+  static constexpr std::int32_t kNewClass = -1;  ///< A label that training never saw; no prediction of it is right.
+
   std::vector<std::uint32_t> rows;    ///< The rows that have a target, ascending. Other rows' entries mean nothing.
-  std::vector<std::int32_t> classes;  ///< Classification: indices into the labels.
+  std::vector<std::int32_t> classes;  ///< Classification: indices into the labels, or kNewClass.
   Matrix<double> numbers;             ///< Regression: a column for each target.
   std::vector<float> weights;         ///< Empty where no column of weights is named.
 };
@@ -33,6 +38,7 @@ struct TargetValues {
 TargetSpec infer_target(const Table& table, const ColumnOptions& options);
 
 /// Reads the targets, and the weights if `weight` names a column. Counts the rows without a target in a notice.
+/// Call it as `spinet::bind`: a bare `bind` with a string argument finds std::bind too.
 TargetValues bind(const TargetSpec& target, const Table& table, const std::string& weight, const Run& run);
 
 /// One line for each target column.

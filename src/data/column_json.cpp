@@ -1,0 +1,163 @@
+// Schemas and targets in a model file, which may have been written by anyone.
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <unordered_set>
+
+#include "core/errors.h"
+#include "core/function_ref.h"
+#include "data/schema.h"
+#include "data/target.h"
+
+namespace spinet {
+namespace {
+
+/// Indices of sparse entries have 32 bits.
+constexpr size_t kMaxBlockCols = std::numeric_limits<std::uint32_t>::max();
+
+void require_valid(bool holds, std::string_view what) {
+  if (!holds) refuse("the model's description of its columns is damaged: {}", what);
+}
+
+/// Turns the JSON library's errors into ours.
+void read_checked(FunctionRef<void()> read) {
+  try {
+    read();
+  } catch (const Json::exception& error) {
+    require_valid(false, error.what());
+  }
+}
+
+const Json& list_at(const Json& json, const char* key) {
+  require_valid(json.at(key).is_array(), fmt::format("'{}' is no list", key));
+  return json.at(key);
+}
+
+size_t size_in(const Json& json) {
+  require_valid(json.is_number_integer() && json >= 0 && json <= kMaxBlockCols, "a size is out of range");
+  return json.get<size_t>();
+}
+
+std::vector<size_t> shape_at(const Json& json, const char* key) {
+  std::vector<size_t> shape;
+  for (const Json& size : list_at(json, key)) shape.push_back(size_in(size));
+  return shape;
+}
+
+char mark_at(const Json& json, const char* key) {
+  const auto code = size_in(json.at(key));
+  require_valid(code < 256, "a mark is no character");
+  return static_cast<char>(code);
+}
+
+void require_distinct(const std::vector<std::string>& values, std::string_view what) {
+  const std::unordered_set<std::string_view> distinct(values.begin(), values.end());
+  require_valid(distinct.size() == values.size(), fmt::format("{} repeat", what));
+}
+
+Json layout_json(const FileLayout& layout) {
+  const auto code = [](char mark) { return static_cast<unsigned char>(mark); };
+  return {{"format", name_of(layout.format)},
+          {"header", layout.header},
+          {"names", layout.names},
+          {"separator", code(layout.separator)},
+          {"quote", code(layout.quote)},
+          {"decimal", code(layout.marks.decimal)},
+          {"thousands", code(layout.marks.thousands)},
+          {"missing", layout.missing},
+          {"index_base", layout.index_base},
+          {"block_cols", layout.block_cols},
+          {"block_shape", layout.block_shape}};
+}
+
+FileLayout layout_from(const Json& json) {
+  FileLayout layout{.format = from_name<FileFormat>(json.at("format").get<std::string>()),
+                    .header = json.at("header"),
+                    .names = json.at("names"),
+                    .separator = mark_at(json, "separator"),
+                    .quote = mark_at(json, "quote"),
+                    .marks = {.decimal = mark_at(json, "decimal"), .thousands = mark_at(json, "thousands")},
+                    .missing = json.at("missing"),
+                    .index_base = size_in(json.at("index_base")),
+                    .block_cols = size_in(json.at("block_cols")),
+                    .block_shape = shape_at(json, "block_shape")};
+  require_valid(layout.index_base <= 1, "the index base is neither 0 nor 1");
+  require_valid(layout.marks.decimal == '.' || layout.marks.decimal == ',', "the decimal mark is unknown");
+  return layout;
+}
+
+// Only what differs from the default is written: there may be 100,000 inputs.
+Json input_json(const InputSpec& input) {
+  Json json{{"name", input.name}, {"kind", name_of(input.kind)}};
+  if (!input.categories.empty()) json["categories"] = input.categories;
+  if (input.has_rare) json["has_rare"] = true;
+  if (input.has_strays) json["has_strays"] = true;
+  if (input.date_order) json["date_order"] = name_of(*input.date_order);
+  return json;
+}
+
+InputSpec input_from(const Json& json) {
+  InputSpec input{.name = json.at("name"),
+                  .kind = from_name<ColumnKind>(json.at("kind").get<std::string>()),
+                  .categories = json.value("categories", std::vector<std::string>()),
+                  .has_rare = json.value("has_rare", false),
+                  .has_strays = json.value("has_strays", false)};
+  if (json.contains("date_order")) input.date_order = from_name<DateOrder>(json.at("date_order").get<std::string>());
+  if (input.categories.empty()) return input;
+  require_valid(input.kind == ColumnKind::category || input.kind == ColumnKind::text, "a number has categories");
+  require_distinct(input.categories, "categories");
+  return input;
+}
+
+}  // namespace
+
+void to_json(Json& json, const Schema& schema) {
+  json = {{"inputs", Json::array()},  {"block_cols", schema.block_cols}, {"block_shape", schema.block_shape},
+          {"summary", Json::array()}, {"targets", schema.targets},       {"layout", layout_json(schema.layout)}};
+  Json& inputs = json["inputs"];
+  for (const InputSpec& input : schema.inputs) inputs.push_back(input_json(input));
+  Json& summary = json["summary"];
+  for (const ColumnSummary& line : schema.summary) summary.push_back(Json::array({line.name, line.kind, line.detail}));
+}
+
+void from_json(const Json& json, Schema& schema) {
+  read_checked([&] {
+    schema = {.block_cols = size_in(json.at("block_cols")),
+              .block_shape = shape_at(json, "block_shape"),
+              .targets = json.at("targets"),
+              .layout = layout_from(json.at("layout"))};
+    for (const Json& input : list_at(json, "inputs")) schema.inputs.push_back(input_from(input));
+    for (const Json& line : list_at(json, "summary")) schema.summary.push_back({line.at(0), line.at(1), line.at(2)});
+  });
+  require_valid(!schema.inputs.empty() || schema.block_cols > 0, "there are no inputs");
+  double cells = 1;
+  for (const size_t size : schema.block_shape) cells *= static_cast<double>(size);
+  require_valid(schema.block_shape.empty() || cells == static_cast<double>(schema.block_cols),
+                "the image shape does not match the number of inputs");
+}
+
+void to_json(Json& json, const TargetSpec& target) {
+  json = {{"task", name_of(target.task)},
+          {"names", target.names},
+          {"labels", target.labels},
+          {"task_inferred", target.task_inferred}};
+}
+
+void from_json(const Json& json, TargetSpec& target) {
+  read_checked([&] {
+    target = {.task = from_name<Task>(json.at("task").get<std::string>()),
+              .names = json.at("names"),
+              .labels = json.at("labels"),
+              .task_inferred = json.at("task_inferred")};
+  });
+  if (target.task == Task::classification) {
+    require_valid(target.names.size() == 1, "classes need one target");
+    require_valid(target.labels.size() >= 2 && target.labels.size() <= kMaxClasses, "too few or too many classes");
+  } else {
+    require_valid(!target.names.empty() && target.labels.empty(), "a regression needs targets, and has no labels");
+  }
+  require_distinct(target.names, "targets");
+  require_distinct(target.labels, "labels");
+}
+
+}  // namespace spinet

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "data/frame.h"
+#include "spinet/columns.h"
+
+namespace spinet {
+
+/// What becomes of a cell that is neither a value of the wanted kind nor a mark for a missing one.
+enum class Strays { refuse, missing };
+
+/// A column as numbers. Each function borrows them where it can; NaN is missing.
+struct Converted {
+  std::span<const double> numbers;
+  std::shared_ptr<const void> owner;
+  size_t strays = 0;       ///< Cells that became missing though they hold something.
+  size_t first_stray = 0;  ///< The row of the first.
+};
+
+/// Infinities count as strays, and are never refused.
+Converted to_numbers(const Table& table, const Column& column, Strays strays);
+
+/// 0 or 1. Any other value is missing, as an unseen category would be.
+Converted to_booleans(const Column& column);
+
+/// Days since 1970. Without `order`, the column must settle its own.
+Converted to_dates(const Table& table, const Column& column, std::optional<DateOrder> order, Strays strays);
+
+/// A cell's text, for messages.
+std::string cell_text(const Column& column, size_t row);
+
+}  // namespace spinet

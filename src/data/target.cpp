@@ -1,0 +1,265 @@
+#include "data/target.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <set>
+#include <utility>
+
+#include "core/errors.h"
+#include "core/text.h"
+#include "data/cells.h"
+#include "data/column_lookup.h"
+#include "data/convert.h"
+#include "data/levels.h"
+#include "data/recognize.h"
+
+namespace spinet {
+namespace {
+
+/// Up to this many distinct integers are classes, if they repeat.
+constexpr size_t kFewClasses = 20;
+constexpr std::int32_t kNoLabel = -2;
+
+std::vector<const Column*> find_targets(const Table& table, const ColumnOptions& options) {
+  const ColumnLookup lookup(table);
+  std::vector<const Column*> columns;
+  for (const std::string& name : options.target) {
+    const Column* column = &table.columns[lookup.require(name, "--target")];
+    if (std::ranges::find(columns, column) != columns.end()) refuse("--target names '{}' twice", column->name);
+    columns.push_back(column);
+  }
+  if (!columns.empty()) return columns;
+  if (const auto index = lookup.find_name("label")) return {&table.columns[*index]};
+  if (table.layout.format == FileFormat::arff && !table.columns.empty()) return {&table.columns.back()};  // as in Weka
+  if (table.columns.empty()) refuse("{} has no labels; give a file of them with --labels", table.source);
+  refuse("say which column to predict with --target. The columns of {} are {}", table.source, lookup.list_names());
+}
+
+/// A text target's numbers, if it holds nothing else but marks for missing values.
+std::optional<Converted> numbers_of_target(const Table& table, const Column& column, std::optional<Task> task) {
+  if (!column.is_numeric()) {
+    std::vector<std::uint32_t> rows(column.codes.size());
+    std::iota(rows.begin(), rows.end(), 0);
+    const Census census = take_census(column, count_levels(column, rows),
+                                      [&](std::string_view cell) { return !!parse_number(cell, table.layout.marks); });
+    if (!task && census.is_mostly() && census.strays > 0 && (census.has_slips() || census.match_levels > kFewClasses)) {
+      refuse(
+          "{}: the target '{}' mostly holds numbers, but this cell is '{:.60}'. Correct it, or give --task "
+          "classification",
+          table.locate(first_row_of(column, census.first_stray)), column.name, column.levels[census.first_stray]);
+    }
+    if (census.matches == 0 || census.strays > 0) return std::nullopt;
+  }
+  return to_numbers(table, column, Strays::missing);
+}
+
+/// Each distinct number with its first row. Stops at one more than `limit`.
+std::map<double, size_t> distinct_numbers(std::span<const double> numbers, size_t limit) {
+  std::map<double, size_t> first_rows;
+  std::array<bool, 256> seen{};  // spares the usual labels a search in the tree
+  for (size_t row = 0; row < numbers.size() && first_rows.size() <= limit; ++row) {
+    const double number = numbers[row];
+    const bool is_small = number >= 0 && number < seen.size() && static_cast<int>(number) == number;
+    if (std::isnan(number) || (is_small && std::exchange(seen[static_cast<int>(number)], true))) continue;
+    first_rows.try_emplace(number, row);
+  }
+  return first_rows;
+}
+
+bool are_classes(const std::map<double, size_t>& values, const Table& table, const Column& column) {
+  if (values.size() <= 1) return true;
+  const size_t rows = table.rows();
+  const bool whole =
+      std::ranges::all_of(values, [](const auto& value) { return value.first == std::floor(value.first); });
+  if (values.size() == 2) return whole || rows >= 10;
+  if (!whole || values.size() > kMaxClasses) return false;
+  if (values.size() <= kFewClasses && rows >= 2 * values.size()) return true;
+  // More, or rarer, ones must be numbered like classes, and be called so or label images.
+  const double first = values.begin()->first;
+  const bool numbered = (first == 0 || first == 1) && values.rbegin()->first - first + 1 == values.size();
+  const std::string name = fold_case(trim(column.name));
+  const bool named = name == "label" || name == "class" || name == "category";
+  return numbered && (named || table.block.shape.size() > 1);
+}
+
+std::vector<std::string> text_labels(const Column& column) {
+  std::vector<bool> used(column.levels.size());
+  for (const std::int32_t code : column.codes) {
+    if (code != Column::kEmpty) used[code] = true;
+  }
+  std::set<std::string_view> labels;
+  for (size_t level = 0; level < used.size() && labels.size() <= kMaxClasses; ++level) {
+    if (used[level] && !trim(column.levels[level]).empty()) labels.insert(trim(column.levels[level]));
+  }
+  return {labels.begin(), labels.end()};
+}
+
+const Column& require_target(const ColumnLookup& lookup, const Table& table, const std::string& name) {
+  if (const auto index = lookup.find_name(name)) return table.columns[*index];
+  if (table.columns.empty()) refuse("{} has no labels; give a file of them with --labels", table.source);
+  refuse("{} lacks the target column '{}'. Its columns are {}", table.source, name, lookup.list_names());
+}
+
+/// Each level's class, kNewClass or kNoLabel.
+std::vector<std::int32_t> match_labels(const TargetSpec& target, const Table& table, const Column& text,
+                                       const Run& run) {
+  ValueIndex index(target.labels, table.layout.marks);
+  const bool numeric = std::ranges::all_of(
+      target.labels, [&](const std::string& label) { return parse_number(label, table.layout.marks).has_value(); });
+  std::vector<std::int32_t> classes(text.levels.size(), TargetValues::kNewClass);
+  std::vector<bool> spelled_alike(target.labels.size());
+  for (size_t level = 0; level < classes.size(); ++level) {
+    const std::string_view cell = trim(text.levels[level]);
+    if (const auto code = index.find(cell)) {
+      classes[level] = *code;
+      spelled_alike[*code] = true;
+    } else if (cell.empty() || (numeric && (is_missing_mark(cell) || std::isinf(parse_double(cell).value_or(0))))) {
+      classes[level] = kNoLabel;
+    }
+  }
+  // Another spelling is the same label only in a file that does not use both.
+  for (size_t level = 0; level < classes.size(); ++level) {
+    const auto code = classes[level] == TargetValues::kNewClass ? index.find_similar(text.levels[level]) : std::nullopt;
+    if (!code) continue;
+    const std::string place = table.locate(first_row_of(text, level));
+    if (spelled_alike[*code]) {
+      refuse("{}: the label '{}' is new, yet nearly the model's '{}', which this file has too; spell them alike", place,
+             text.levels[level], target.labels[*code]);
+    }
+    run.notice(fmt::format("{}: the label '{}' is taken as the model's '{}'", place, text.levels[level],
+                           target.labels[*code]));
+    classes[level] = *code;
+  }
+  return classes;
+}
+
+void bind_classes(const TargetSpec& target, const Table& table, const Column& column, const Run& run,
+                  TargetValues& values) {
+  Column storage;
+  const Column& text = as_text(column, storage);
+  const std::vector<std::int32_t> classes = match_labels(target, table, text, run);
+  values.classes.resize(table.rows());
+  spread_levels<std::int32_t>(text, classes, kNoLabel, values.classes.data());
+  size_t unknown = 0;
+  for (std::uint32_t row = 0; row < values.classes.size(); ++row) {
+    unknown += values.classes[row] == TargetValues::kNewClass;
+    if (values.classes[row] == kNoLabel) {
+      values.classes[row] = 0;
+    } else {
+      values.rows.push_back(row);
+    }
+  }
+  if (unknown == 0) return;
+  std::vector<std::string> new_labels;
+  for (size_t level = 0; level < classes.size(); ++level) {
+    if (classes[level] == TargetValues::kNewClass) new_labels.push_back(text.levels[level]);
+  }
+  if (unknown == values.rows.size()) {
+    refuse("{} has none of the model's labels: it has {}, and the model knows {}; spell them alike", table.source,
+           quote_some(new_labels), quote_some(target.labels));
+  }
+  run.notice(fmt::format("{}: {} with a label that training never saw, counted as wrong: {}. The model knows {}",
+                         table.source, counted(unknown, "row"), quote_some(new_labels), quote_some(target.labels)));
+}
+
+void bind_quantities(const TargetSpec& target, const Table& table, const ColumnLookup& lookup, TargetValues& values) {
+  values.numbers = Matrix<double>(table.rows(), target.names.size());
+  for (size_t i = 0; i < target.names.size(); ++i) {
+    const Column& column = require_target(lookup, table, target.names[i]);
+    const Converted converted = to_numbers(table, column, Strays::refuse);
+    if (converted.strays > 0) {
+      refuse("{}: the target '{}' is infinite; correct it or leave it empty", table.locate(converted.first_stray),
+             column.name);
+    }
+    for (size_t row = 0; row < table.rows(); ++row) values.numbers(row, i) = converted.numbers[row];
+  }
+  for (std::uint32_t row = 0; row < table.rows(); ++row) {
+    const auto is_missing = [](double number) { return std::isnan(number); };
+    if (std::ranges::none_of(values.numbers.view()[row], is_missing)) values.rows.push_back(row);
+  }
+}
+
+void bind_weights(const Table& table, const Column& column, TargetValues& values) {
+  const Converted converted = to_numbers(table, column, Strays::refuse);
+  values.weights.resize(table.rows());
+  bool any = false;
+  for (const std::uint32_t row : values.rows) {
+    const double weight = converted.numbers[row];
+    if (!(weight >= 0 && weight <= std::numeric_limits<float>::max())) {
+      refuse("{}: a weight in column '{}' must be a number of 0 or more, but is '{}'", table.locate(row), column.name,
+             cell_text(column, row));
+    }
+    values.weights[row] = static_cast<float>(weight);
+    any = any || values.weights[row] > 0;
+  }
+  if (!any) refuse("{}: every weight in column '{}' is zero", table.source, column.name);
+}
+
+}  // namespace
+
+TargetSpec infer_target(const Table& table, const ColumnOptions& options) {
+  const std::vector<const Column*> columns = find_targets(table, options);
+  if (table.rows() == 0) refuse("{} has no rows to learn from", table.source);
+  TargetSpec target{.task = Task::regression, .task_inferred = !options.task};
+  for (const Column* column : columns) target.names.push_back(column->name);
+  if (columns.size() > 1 && options.task == Task::classification) {
+    refuse("classification takes one target, but --target names {}", columns.size());
+  }
+  if (columns.size() > 1 || options.task == Task::regression) return target;
+
+  const Column& column = *columns[0];
+  if (const auto converted = numbers_of_target(table, column, options.task)) {
+    const auto values = distinct_numbers(converted->numbers, kMaxClasses);
+    if (!options.task && !are_classes(values, table, column)) return target;
+    for (const auto& [value, row] : values) target.labels.emplace_back(trim(cell_text(column, row)));
+  } else {
+    target.labels = text_labels(column);
+  }
+  target.task = Task::classification;
+  if (target.labels.empty()) refuse("{}: the target '{}' is empty in every row", table.source, column.name);
+  if (target.labels.size() == 1) {
+    refuse("{}: the target '{}' has only one class, '{:.60}'; there must be at least two to tell apart", table.source,
+           column.name, target.labels[0]);
+  }
+  if (target.labels.size() > kMaxClasses) {
+    refuse("{}: the target '{}' has more than {} different values, the limit for classes; is it the right column?",
+           table.source, column.name, kMaxClasses);
+  }
+  return target;
+}
+
+TargetValues bind(const TargetSpec& target, const Table& table, const std::string& weight, const Run& run) {
+  const ColumnLookup lookup(table);
+  TargetValues values;
+  values.rows.reserve(table.rows());
+  if (target.task == Task::classification) {
+    bind_classes(target, table, require_target(lookup, table, target.names[0]), run, values);
+  } else {
+    bind_quantities(target, table, lookup, values);
+  }
+  if (values.rows.empty()) refuse("{}: no row has a value for the target {}", table.source, quote_some(target.names));
+  if (const size_t skipped = table.rows() - values.rows.size(); skipped > 0) {
+    run.notice(fmt::format("{}: skipped {} with no target", table.source, counted(skipped, "row")));
+  }
+  if (!weight.empty()) bind_weights(table, table.columns[lookup.require(weight, "--weight")], values);
+  return values;
+}
+
+std::vector<ColumnSummary> summarize(const TargetSpec& target) {
+  std::string detail(name_of(target.task));
+  const bool could_be_either = target.task == Task::regression || parse_double(target.labels[0]);
+  if (target.task_inferred) detail += could_be_either && target.names.size() == 1 ? " (inferred; see --task)" : "";
+  if (target.task == Task::classification) {
+    detail += fmt::format(", {} classes: {}", target.labels.size(), quote_some(target.labels, 4));
+  }
+  std::vector<ColumnSummary> lines;
+  lines.reserve(target.names.size());
+  for (const std::string& name : target.names) lines.push_back({.name = name, .kind = "target", .detail = detail});
+  return lines;
+}
+
+}  // namespace spinet
