@@ -11,6 +11,7 @@
 #include "data/convert.h"
 #include "data/levels.h"
 #include "data/schema.h"
+#include "data/words.h"
 
 namespace spinet {
 namespace {
@@ -163,6 +164,10 @@ Frame bind(const Schema& schema, const Table& table, const Run& run) {
   std::vector<std::string> notices(columns.size());
   const auto bind_column = [&](size_t i) {
     const InputSpec& input = schema.inputs[i];
+    if (Column storage; input.kind == ColumnKind::text) {
+      frame.columns[i].counts = count_words(as_text(*columns[i], storage), input.categories, input.word_pairs);
+      return;
+    }
     notices[i] = input.kind == ColumnKind::category ? bind_categories(input, table, *columns[i], frame.columns[i])
                                                     : bind_numbers(input, table, *columns[i], frame.columns[i]);
   };

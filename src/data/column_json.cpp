@@ -6,6 +6,7 @@
 
 #include "core/errors.h"
 #include "core/function_ref.h"
+#include "data/file_layout.h"
 #include "data/schema.h"
 #include "data/target.h"
 
@@ -44,46 +45,9 @@ std::vector<size_t> shape_at(const Json& json, const char* key) {
   return shape;
 }
 
-char mark_at(const Json& json, const char* key) {
-  const auto code = size_in(json.at(key));
-  require_valid(code < 256, "a mark is no character");
-  return static_cast<char>(code);
-}
-
 void require_distinct(const std::vector<std::string>& values, std::string_view what) {
   const std::unordered_set<std::string_view> distinct(values.begin(), values.end());
   require_valid(distinct.size() == values.size(), fmt::format("{} repeat", what));
-}
-
-Json layout_json(const FileLayout& layout) {
-  const auto code = [](char mark) { return static_cast<unsigned char>(mark); };
-  return {{"format", name_of(layout.format)},
-          {"header", layout.header},
-          {"names", layout.names},
-          {"separator", code(layout.separator)},
-          {"quote", code(layout.quote)},
-          {"decimal", code(layout.marks.decimal)},
-          {"thousands", code(layout.marks.thousands)},
-          {"missing", layout.missing},
-          {"index_base", layout.index_base},
-          {"block_cols", layout.block_cols},
-          {"block_shape", layout.block_shape}};
-}
-
-FileLayout layout_from(const Json& json) {
-  FileLayout layout{.format = from_name<FileFormat>(json.at("format").get<std::string>()),
-                    .header = json.at("header"),
-                    .names = json.at("names"),
-                    .separator = mark_at(json, "separator"),
-                    .quote = mark_at(json, "quote"),
-                    .marks = {.decimal = mark_at(json, "decimal"), .thousands = mark_at(json, "thousands")},
-                    .missing = json.at("missing"),
-                    .index_base = size_in(json.at("index_base")),
-                    .block_cols = size_in(json.at("block_cols")),
-                    .block_shape = shape_at(json, "block_shape")};
-  require_valid(layout.index_base <= 1, "the index base is neither 0 nor 1");
-  require_valid(layout.marks.decimal == '.' || layout.marks.decimal == ',', "the decimal mark is unknown");
-  return layout;
 }
 
 // Only what differs from the default is written: there may be 100,000 inputs.
@@ -92,6 +56,7 @@ Json input_json(const InputSpec& input) {
   if (!input.categories.empty()) json["categories"] = input.categories;
   if (input.has_rare) json["has_rare"] = true;
   if (input.has_strays) json["has_strays"] = true;
+  if (input.word_pairs) json["word_pairs"] = true;
   if (input.date_order) json["date_order"] = name_of(*input.date_order);
   return json;
 }
@@ -101,11 +66,13 @@ InputSpec input_from(const Json& json) {
                   .kind = from_name<ColumnKind>(json.at("kind").get<std::string>()),
                   .categories = json.value("categories", std::vector<std::string>()),
                   .has_rare = json.value("has_rare", false),
-                  .has_strays = json.value("has_strays", false)};
+                  .has_strays = json.value("has_strays", false),
+                  .word_pairs = json.value("word_pairs", false)};
   if (json.contains("date_order")) input.date_order = from_name<DateOrder>(json.at("date_order").get<std::string>());
   if (input.categories.empty()) return input;
   require_valid(input.kind == ColumnKind::category || input.kind == ColumnKind::text, "a number has categories");
   require_distinct(input.categories, "categories");
+  require_valid(std::ranges::find(input.categories, "") == input.categories.end(), "a category is empty");
   return input;
 }
 
@@ -113,7 +80,7 @@ InputSpec input_from(const Json& json) {
 
 void to_json(Json& json, const Schema& schema) {
   json = {{"inputs", Json::array()},  {"block_cols", schema.block_cols}, {"block_shape", schema.block_shape},
-          {"summary", Json::array()}, {"targets", schema.targets},       {"layout", layout_json(schema.layout)}};
+          {"summary", Json::array()}, {"targets", schema.targets},       {"layout", schema.layout}};
   Json& inputs = json["inputs"];
   for (const InputSpec& input : schema.inputs) inputs.push_back(input_json(input));
   Json& summary = json["summary"];
@@ -125,11 +92,15 @@ void from_json(const Json& json, Schema& schema) {
     schema = {.block_cols = size_in(json.at("block_cols")),
               .block_shape = shape_at(json, "block_shape"),
               .targets = json.at("targets"),
-              .layout = layout_from(json.at("layout"))};
+              .layout = json.at("layout")};
     for (const Json& input : list_at(json, "inputs")) schema.inputs.push_back(input_from(input));
     for (const Json& line : list_at(json, "summary")) schema.summary.push_back({line.at(0), line.at(1), line.at(2)});
   });
   require_valid(!schema.inputs.empty() || schema.block_cols > 0, "there are no inputs");
+  require_valid(schema.layout.index_base <= 1, "the index base is neither 0 nor 1");
+  require_valid(schema.layout.marks.decimal == '.' || schema.layout.marks.decimal == ',',
+                "the decimal mark is unknown");
+  require_valid(schema.layout.block_cols <= kMaxBlockCols, "a size is out of range");
   double cells = 1;
   for (const size_t size : schema.block_shape) cells *= static_cast<double>(size);
   require_valid(schema.block_shape.empty() || cells == static_cast<double>(schema.block_cols),

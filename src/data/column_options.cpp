@@ -13,8 +13,11 @@ std::vector<Option> options_of(ColumnOptions& options) {
       option("numbers", "COLS", options.numbers, "Use these columns as numbers; their other cells are missing"),
       option("categories", "COLS", options.categories, "Use these columns as categories"),
       option("dates", "COLS", options.dates, "Use these columns as dates; their other cells are missing"),
+      option("text", "COLS", options.text, "Use these columns as free text, by counting their words"),
       option("date-order", options.date_order, "How to read a date such as 01/02/03"),
       option("max-categories", "N", options.max_categories, "Keep a column's N most frequent values (default 1000)"),
+      option("max-words", "N", options.max_words, "Keep a text column's N most frequent words (default 100000)"),
+      option("word-pairs", "", options.word_pairs, "Count pairs of neighbouring words too"),
   };
 }
 

@@ -45,6 +45,7 @@ std::vector<ColumnRole> assign_roles(const Table& table, std::span<const std::st
   force(options.numbers, "--numbers", ColumnKind::number);
   force(options.categories, "--categories", ColumnKind::category);
   force(options.dates, "--dates", ColumnKind::date);
+  force(options.text, "--text", ColumnKind::text);
   // Validation, like later use, meets only new groups, so the group itself teaches nothing.
   if (!options.split_by.empty()) {
     if (ColumnRole& role = input_role(options.split_by, "--split-by"); !role.forced) role.left_out_as = "the groups";
@@ -96,9 +97,40 @@ void give_notices(std::span<const Recognized> found, const Run& run) {
   }
   if (notices > kShown) run.notice(fmt::format("and the like for {}", counted(notices - kShown, "more column")));
   if (ids.empty()) return;
-  run.notice(
-      fmt::format("left out as an ID, with a different value in each row: {}. --numbers or --categories keeps one",
-                  quote_some(ids, kShown)));
+  run.notice(fmt::format(
+      "left out as an ID, with a different value in each row: {}. To use one, give --numbers, --categories or --text",
+      quote_some(ids, kShown)));
+}
+
+std::string leakage_warning(const Column& column, std::span<const Column* const> targets,
+                            std::span<const std::uint32_t> rows) {
+  for (const Column* target : targets) {
+    if (!equals_target(column, *target, rows) && !renames_target(column, *target, rows)) continue;
+    return fmt::format(
+        "warning: column '{0}' repeats the target '{1}' in the training rows. This looks like leakage: unless it is "
+        "known when predicting, give --ignore '{0}'",
+        column.name, target->name);
+  }
+  return {};
+}
+
+/// Where nothing else is left, an ID is the only feature; failing that, a constant lets the model learn the mean.
+void keep_some_input(const Table& table, std::span<Recognized> found) {
+  using Verdict = Recognized::Verdict;
+  if (table.block.cols() > 0) return;
+  for (const Verdict best : {Verdict::used, Verdict::id, Verdict::constant}) {
+    if (std::ranges::find(found, best, &Recognized::verdict) == found.end()) continue;
+    for (Recognized& column : found) {
+      if (column.verdict == best) column.verdict = Verdict::used;
+    }
+    return;
+  }
+  refuse("{} has no column to learn from, apart from the target and those left out", table.source);
+}
+
+ColumnSummary block_summary(const Block& block) {
+  if (block.shape.size() > 1) return {"pixels", "number", fmt::format("{}", fmt::join(block.shape, " x "))};
+  return {"values", "number", counted(block.cols(), "column")};
 }
 
 }  // namespace
@@ -107,67 +139,59 @@ Schema infer_schema(const Table& table, std::span<const std::uint32_t> rows, std
                     const ColumnOptions& options, const SchemaRules& rules, const Run& run) {
   using Verdict = Recognized::Verdict;
   if (rows.empty()) refuse("{} has no rows to learn from", table.source);
-  if (options.max_categories == 0) refuse("--max-categories must be at least 1");
+  if (options.max_categories == 0U) refuse("--max-categories must be at least 1");
+  if (options.max_words == 0U) refuse("--max-words must be at least 1");
   const std::vector<ColumnRole> roles = assign_roles(table, targets, options);
   std::vector<const Column*> target_columns;
+  std::vector<size_t> candidates;
   for (size_t i = 0; i < roles.size(); ++i) {
     if (roles[i].is_target) target_columns.push_back(&table.columns[i]);
+    if (roles[i].is_input()) candidates.push_back(i);
   }
 
-  std::vector<Recognized> found(roles.size());
-  for_each_column(roles.size(), [&](size_t i) {
-    if (!roles[i].is_input()) return;
-    const Column& column = table.columns[i];
-    found[i] = recognize(table, column, rows, roles[i].forced, options);
+  std::vector<Recognized> found(candidates.size());
+  for_each_column(found.size(), [&](size_t i) {
+    const Column& column = table.columns[candidates[i]];
+    found[i] = recognize(table, column, rows, roles[candidates[i]].forced, options, rules);
     if (found[i].verdict == Verdict::constant && rules.keep_constant) found[i].verdict = Verdict::used;
-    for (const Column* target : target_columns) {
-      if (found[i].verdict != Verdict::used) break;
-      if (!equals_target(column, *target, rows) && !renames_target(column, *target, rows)) continue;
-      found[i].notice = fmt::format(
-          "warning: column '{0}' repeats the target '{1}' in every training row. This looks like leakage: unless it is "
-          "known when predicting, give --ignore '{0}'",
-          column.name, target->name);
+    if (found[i].verdict != Verdict::used) return;
+    if (std::string warning = leakage_warning(column, target_columns, rows); !warning.empty()) {
+      found[i].notice = std::move(warning);
     }
   });
-
-  // Where nothing else is left, an ID is the only feature; failing that, a constant lets the model learn the mean.
-  const auto is_used = [&](size_t i) { return roles[i].is_input() && found[i].verdict == Verdict::used; };
-  bool has_inputs = table.block.cols() > 0;
-  for (size_t i = 0; i < roles.size(); ++i) has_inputs = has_inputs || is_used(i);
-  for (const Verdict spare : {Verdict::id, Verdict::constant}) {
-    if (has_inputs) break;
-    for (Recognized& column : found) {
-      if (column.verdict != spare) continue;
-      column.verdict = Verdict::used;
-      has_inputs = true;
+  // Short phrases that are all there is to learn from are read as text.
+  const auto is_plain_input = [](const Recognized& column) {
+    return column.verdict == Verdict::used && (!column.has_phrases || column.spec.kind == ColumnKind::text);
+  };
+  if (table.block.cols() == 0 && std::ranges::none_of(found, is_plain_input)) {
+    for (size_t i = 0; i < found.size(); ++i) {
+      if (!found[i].has_phrases || found[i].spec.kind == ColumnKind::text) continue;
+      found[i] = recognize(table, table.columns[candidates[i]], rows, ColumnKind::text, options, rules);
     }
   }
-  if (!has_inputs) refuse("{} has no column to learn from, apart from the target and those left out", table.source);
+  keep_some_input(table, found);
   give_notices(found, run);
 
   Schema schema{.block_cols = table.block.cols(),
                 .block_shape = table.block.shape,
                 .targets = {targets.begin(), targets.end()},
                 .layout = table.layout};
+  auto next = found.begin();
   for (size_t i = 0; i < roles.size(); ++i) {
     if (roles[i].is_target) continue;
-    ColumnSummary line{.name = table.columns[i].name, .kind = "left out", .detail = std::string(roles[i].left_out_as)};
-    if (is_used(i)) {
-      line.kind = name_of(found[i].spec.kind);
-      line.detail = std::move(found[i].detail);
-      schema.inputs.push_back(std::move(found[i].spec));
-    } else if (roles[i].is_input()) {
-      line.detail = found[i].verdict == Verdict::id ? "an ID" : (found[i].detail == "empty" ? "empty" : "constant");
+    ColumnSummary& line = schema.summary.emplace_back();
+    line = {table.columns[i].name, "left out", std::string(roles[i].left_out_as)};
+    if (!roles[i].is_input()) continue;
+    Recognized& column = *next++;
+    if (column.verdict == Verdict::used) {
+      line.kind = name_of(column.spec.kind);
+      line.detail = std::move(column.detail);
+      schema.inputs.push_back(std::move(column.spec));
+    } else {
+      line.detail = column.verdict == Verdict::id ? "an ID" : (column.detail == "empty" ? "empty" : "constant");
     }
-    schema.summary.push_back(std::move(line));
   }
-  if (schema.block_cols > 0) {
-    const bool is_image = schema.block_shape.size() > 1;
-    schema.summary.push_back({.name = is_image ? "pixels" : "values",
-                              .kind = "number",
-                              .detail = is_image ? fmt::format("{}", fmt::join(schema.block_shape, " x "))
-                                                 : counted(schema.block_cols, "column")});
-  }
+  if (schema.block_cols > 0) schema.summary.push_back(block_summary(table.block));
   return schema;
 }
 

@@ -14,6 +14,7 @@
 #include "data/convert.h"
 #include "data/dates.h"
 #include "data/levels.h"
+#include "data/words.h"
 
 namespace spinet {
 namespace {
@@ -21,10 +22,12 @@ namespace {
 using Verdict = Recognized::Verdict;
 
 constexpr size_t kDefaultMaxCategories = 1000;
+constexpr size_t kDefaultMaxWords = 100'000;
 /// Up to this many distinct values, each is a category even if it occurs once.
 constexpr size_t kFewValues = 32;
 /// From this many cells on, a text column without repeats is an ID under any name.
 constexpr size_t kCellsThatShowUniqueness = 20;
+constexpr size_t kRowsThatRepeatWords = 200;
 
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
@@ -81,8 +84,13 @@ struct CountedValue {
 class Recognizer {
  public:
   Recognizer(const Table& table, const Column& column, std::span<const std::uint32_t> rows,
-             const ColumnOptions& options)
-      : table_(table), column_(column), rows_(rows), options_(options), result_{.spec = {.name = column.name}} {}
+             const ColumnOptions& options, const SchemaRules& rules)
+      : table_(table),
+        column_(column),
+        rows_(rows),
+        options_(options),
+        rules_(rules),
+        result_{.spec = {.name = column.name}} {}
 
   Recognized guess() && {
     if (column_.is_numeric()) {
@@ -95,14 +103,15 @@ class Recognizer {
 
   Recognized force(ColumnKind kind) && {
     Column storage;
-    result_.spec.has_strays = kind != ColumnKind::category && !column_.is_numeric();
+    result_.spec.has_strays = kind == ColumnKind::number || kind == ColumnKind::date;
     if (kind == ColumnKind::number) {
       use_numbers(/*may_be_boolean=*/false);
     } else if (kind == ColumnKind::date) {
       use_dates();
     } else {
       const Column& text = as_text(column_, storage);
-      use_categories(text, count_levels(text, rows_));
+      const std::vector<std::uint32_t> counts = count_levels(text, rows_);
+      kind == ColumnKind::text ? use_words(text, counts) : use_categories(text, counts);
     }
     result_.verdict = Verdict::used;
     return std::move(result_);
@@ -117,6 +126,7 @@ class Recognizer {
       const Census dates = take_census(column_, counts, &could_be_date);
       if (dates.is_mostly() && accept(dates, "dates")) return use_dates();
       if (holds_booleans(counts)) return use_booleans();
+      if (holds_free_text(counts)) return use_words(column_, counts);
     }
     use_categories(column_, counts);
   }
@@ -150,6 +160,30 @@ class Recognizer {
     // Single letters such as "n" and "t" together are codes for something else.
     const bool mixed = letters.find_first_of("yn") != letters.npos && letters.find_first_of("tf") != letters.npos;
     return census.matches > 0 && census.strays == 0 && !mixed;
+  }
+
+  /// Sentences are long, or at least not capitalised word by word as names are; categories are few and repeat.
+  bool holds_free_text(std::span<const std::uint32_t> counts) {
+    const size_t distinct = counts.size() - std::ranges::count(counts, 0U);
+    const bool mostly_distinct = 2 * distinct > std::accumulate(counts.begin(), counts.end(), size_t{0});
+    if (distinct <= kFewValues && !mostly_distinct) return false;
+    const Wordiness wordiness = measure_wordiness(column_, counts);
+    result_.has_phrases = wordiness.words_per_cell >= 1.5;
+    return wordiness.words_per_cell >= 6 ||
+           (wordiness.words_per_cell >= 3 && wordiness.capitalised < 0.5 && mostly_distinct);
+  }
+
+  void use_words(const Column& text, std::span<const std::uint32_t> counts) {
+    InputSpec& spec = result_.spec;
+    spec.kind = ColumnKind::text;
+    spec.word_pairs = options_.word_pairs;
+    VocabularyRules rules{.max_words = options_.max_words.value_or(kDefaultMaxWords), .pairs = spec.word_pairs};
+    // In a handful of rows hardly any word repeats.
+    if (rows_.size() >= kRowsThatRepeatWords) rules.min_rows = rules_.min_word_rows;
+    spec.categories = learn_vocabulary(text, counts, rules);
+    const size_t cells = std::accumulate(counts.begin(), counts.end(), size_t{0});
+    finish(counted(spec.categories.size(), "word") + (spec.word_pairs ? " and pairs" : ""), rows_.size() - cells,
+           spec.categories.empty());
   }
 
   void use_numbers(bool may_be_boolean) {
@@ -253,14 +287,15 @@ class Recognizer {
   const Column& column_;
   std::span<const std::uint32_t> rows_;
   const ColumnOptions& options_;
+  const SchemaRules& rules_;
   Recognized result_;
 };
 
 }  // namespace
 
 Recognized recognize(const Table& table, const Column& column, std::span<const std::uint32_t> rows,
-                     std::optional<ColumnKind> forced, const ColumnOptions& options) {
-  Recognizer recognizer(table, column, rows, options);
+                     std::optional<ColumnKind> forced, const ColumnOptions& options, const SchemaRules& rules) {
+  Recognizer recognizer(table, column, rows, options, rules);
   return forced ? std::move(recognizer).force(*forced) : std::move(recognizer).guess();
 }
 

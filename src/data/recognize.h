@@ -18,11 +18,12 @@ struct Recognized {
   Verdict verdict = Verdict::used;
   std::string detail;  ///< For the summary.
   std::string notice;
+  bool has_phrases = false;  ///< Too short for free text beside other columns, but better so than nothing.
 };
 
 /// Looks at `rows` of a column. With `forced`, only the particulars of that kind are left to find.
 Recognized recognize(const Table& table, const Column& column, std::span<const std::uint32_t> rows,
-                     std::optional<ColumnKind> forced, const ColumnOptions& options);
+                     std::optional<ColumnKind> forced, const ColumnOptions& options, const SchemaRules& rules);
 
 /// How many of a text column's cells are of some kind.
 struct Census {

@@ -28,6 +28,7 @@ struct InputSpec {
   bool has_rare = false;                ///< Category: rare values were left out, and share FrameColumn::kUnseen.
   bool has_strays = false;              ///< Number or date: a cell that is none counts as missing, not as an error.
   std::optional<DateOrder> date_order;  ///< Unset where no training date needed one.
+  bool word_pairs = false;              ///< Text: the vocabulary holds pairs of words too.
 };
 
 /// Every decision about a table's input columns. It is made once, from the training rows, and stored in the model.
@@ -43,6 +44,7 @@ struct Schema {
 /// What a model needs of a schema.
 struct SchemaRules {
   bool keep_constant = false;  ///< For models of the inputs themselves.
+  size_t min_word_rows = 1;    ///< A word in fewer rows is left out of the vocabulary.
 };
 
 /// Decides from `rows` alone. `targets` are the target columns' names, as the table spells them.

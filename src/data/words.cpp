@@ -1,0 +1,281 @@
+#include "data/words.h"
+
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "core/text.h"
+#include "core/threads.h"
+#include "data/levels.h"
+#include "data/word_table.h"
+
+namespace spinet {
+namespace {
+
+enum class Glyph { separator, letter, word };
+
+Glyph classify_glyph(utf8proc_int32_t code) {
+  const auto within = [code](int first, int last) { return code >= first && code <= last; };
+  const utf8proc_category_t category = utf8proc_category(code);
+  if (category == UTF8PROC_CATEGORY_SO && code >= 0x2600) return Glyph::word;                   // emoji and the like
+  const bool is_letter = category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO;  // marks, numbers too
+  if (!(is_letter || code == '_') || within(0xfe00, 0xfe0f)) return Glyph::separator;           // variation selectors
+  const bool is_unspaced = within(0x0e00, 0x0eff) || within(0x1000, 0x109f) ||
+                           within(0x1780, 0x17ff) ||  // Thai to Khmer
+                           within(0x3040, 0x30ff) || within(0x3400, 0x9fff) || within(0x20000, 0x3ffff);  // kana, Han
+  return is_unspaced ? Glyph::word : Glyph::letter;
+}
+
+/// Calls `visit(bytes, code)` for each character. A byte that is not UTF-8 comes as a space.
+template <class Visit>
+void for_each_glyph(std::string_view text, const Visit& visit) {
+  while (!text.empty()) {
+    utf8proc_int32_t code = 0;
+    const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+    visit(text.substr(0, std::max<utf8proc_ssize_t>(size, 1)), size > 0 ? code : ' ');
+    text.remove_prefix(std::max<utf8proc_ssize_t>(size, 1));
+  }
+}
+
+/// Each byte in lower case, or 0 if it parts words.
+constexpr auto kWordBytes = [] {
+  std::array<char, 256> bytes{};
+  for (int c = 0; c < 256; ++c) {
+    if (c >= 0x80 || c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z')) bytes[c] = static_cast<char>(c);
+    if (c >= 'A' && c <= 'Z') bytes[c] = static_cast<char>(c | 0x20);
+  }
+  return bytes;
+}();
+
+class Tokenizer {
+ public:
+  explicit Tokenizer(bool pairs) : pairs_(pairs) {}
+
+  /// The words come padded for a WordTable, and last until the next one.
+  template <class Visit>
+  void for_each_word(std::string_view text, const Visit& visit) {
+    if (!find_edges(text)) find_edges(simplified(text));
+    std::string_view before;
+    for (size_t i = 0; i < edge_count_; i += 2) {
+      const std::string_view word(lowered_.data() + edges_[i], edges_[i + 1] - edges_[i]);
+      if (word.size() < 2) continue;
+      visit(word);
+      if (!pairs_) continue;
+      if (!before.empty()) {
+        pair_.assign(before).append(1, ' ').append(word).append(WordTable::kHeadBytes, '\0');
+        visit(std::string_view(pair_).substr(0, pair_.size() - WordTable::kHeadBytes));
+      }
+      before = word;
+    }
+  }
+
+ private:
+  /// Notes where words start and end, without a branch for each. Returns whether the text was all ASCII.
+  bool find_edges(std::string_view text) {
+    if (lowered_.size() < text.size() + WordTable::kHeadBytes) {
+      lowered_.resize(2 * text.size() + WordTable::kHeadBytes);
+      edges_.resize(lowered_.size());
+    }
+    char* lowered = lowered_.data();
+    std::uint32_t* edges = edges_.data();
+    size_t count = 0;
+    char seen = 0;
+    for (std::uint32_t i = 0; i < text.size(); ++i) {
+      const char c = lowered[i] = kWordBytes[static_cast<unsigned char>(text[i])];
+      edges[count] = i;
+      count += (count ^ static_cast<size_t>(c != 0)) & 1;  // inside a word the count is odd
+      seen |= c;
+    }
+    edges[count] = static_cast<std::uint32_t>(text.size());
+    edge_count_ = count + count % 2;
+    return (seen & 0x80) == 0;
+  }
+
+  /// The text with its case folded, and with no characters beyond ASCII but those of words.
+  std::string_view simplified(std::string_view text) {
+    simple_.clear();
+    for_each_glyph(fold_case(text), [&](std::string_view bytes, utf8proc_int32_t code) {
+      const Glyph glyph = code < 0x80 ? Glyph::letter : classify_glyph(code);
+      if (glyph != Glyph::letter || code == ' ') simple_ += ' ';
+      if (glyph != Glyph::separator && code != ' ') simple_ += bytes;
+      if (glyph == Glyph::word) simple_ += ' ';
+    });
+    return simple_;
+  }
+
+  bool pairs_;
+  std::vector<char> lowered_;
+  std::vector<std::uint32_t> edges_;
+  size_t edge_count_ = 0;
+  std::string simple_;
+  std::string pair_;
+};
+
+/// The first levels of at most one part for each thread, and the end, so that the parts hold about as many bytes.
+std::vector<size_t> share_levels(const Column& column) {
+  constexpr size_t kBytesPerPart = size_t{1} << 16;
+  size_t bytes = 0;
+  for (const std::string& level : column.levels) bytes += level.size();
+  const size_t parts = bytes < 2 * kBytesPerPart ? 1 : std::min(bytes / kBytesPerPart, thread_count());
+  std::vector<size_t> firsts{0};
+  for (size_t level = 0, passed = 0; level < column.levels.size() && firsts.size() < parts; ++level) {
+    if (passed * parts >= bytes * firsts.size()) firsts.push_back(level);
+    passed += column.levels[level].size();
+  }
+  firsts.push_back(column.levels.size());
+  return firsts;
+}
+
+/// In how many rows each word stands.
+struct WordCensus {
+  struct Tally {
+    std::uint32_t rows = 0;
+    std::uint32_t last_level = WordTable::kAbsent;
+  };
+
+  WordTable words;
+  std::vector<Tally> tallies;
+
+  Tally& tally_of(std::string_view word) {
+    const std::uint32_t id = words.add(word);
+    return id < tallies.size() ? tallies[id] : tallies.emplace_back();
+  }
+};
+
+}  // namespace
+
+std::vector<std::string> learn_vocabulary(const Column& column, std::span<const std::uint32_t> counts,
+                                          const VocabularyRules& rules) {
+  const std::vector<size_t> firsts = share_levels(column);
+  std::vector<WordCensus> parts(firsts.size() - 1);
+  parallel_for(parts.size(), [&](size_t part) {
+    Tokenizer tokenizer(rules.pairs);
+    WordCensus census;
+    for (auto level = static_cast<std::uint32_t>(firsts[part]); level < firsts[part + 1]; ++level) {
+      if (counts[level] == 0) continue;
+      tokenizer.for_each_word(column.levels[level], [&, rows = counts[level]](std::string_view word) {
+        WordCensus::Tally& tally = census.tally_of(word);
+        tally = {tally.rows + rows * (tally.last_level != level), level};
+      });
+    }
+    parts[part] = std::move(census);
+  });
+  WordCensus& all = parts[0];
+  for (const WordCensus& part : std::span(parts).subspan(1)) {
+    for (size_t id = 0; id < part.words.size(); ++id) all.tally_of(part.words[id]).rows += part.tallies[id].rows;
+  }
+
+  struct Candidate {
+    std::uint64_t start;  // the first eight bytes as a number, which settle most comparisons
+    std::uint32_t id;
+    std::uint32_t rows;
+  };
+  std::vector<Candidate> kept;
+  for (std::uint32_t id = 0; id < all.words.size(); ++id) {
+    if (all.tallies[id].rows < rules.min_rows) continue;
+    kept.push_back({__builtin_bswap64(WordTable::head_of(all.words[id])), id, all.tallies[id].rows});
+  }
+  const auto by_spelling = [&](const Candidate& a, const Candidate& b) {
+    return a.start != b.start ? a.start < b.start : all.words[a.id] < all.words[b.id];
+  };
+  if (kept.size() > rules.max_words) {
+    std::ranges::nth_element(kept, kept.begin() + rules.max_words, [&](const Candidate& a, const Candidate& b) {
+      return a.rows != b.rows ? a.rows > b.rows : by_spelling(a, b);
+    });
+    kept.resize(rules.max_words);
+  }
+  std::ranges::sort(kept, by_spelling);
+  std::vector<std::string> vocabulary;
+  vocabulary.reserve(kept.size());
+  for (const Candidate& word : kept) vocabulary.emplace_back(all.words[word.id]);
+  return vocabulary;
+}
+
+SparseMatrix count_words(const Column& column, std::span<const std::string> vocabulary, bool pairs) {
+  WordTable words(vocabulary.size());
+  std::string padded_word;
+  for (const std::string& word : vocabulary) {
+    padded_word.assign(word).append(WordTable::kHeadBytes, '\0');
+    words.add({padded_word.data(), word.size()});
+  }
+
+  struct Entry {
+    std::uint32_t word;
+    std::uint32_t count;
+  };
+  const std::vector<size_t> firsts = share_levels(column);
+  std::vector<AlignedVector<Entry>> parts(firsts.size() - 1);
+  std::vector<std::span<const Entry>> by_level(column.levels.size());
+  parallel_for(parts.size(), [&](size_t part) {
+    Tokenizer tokenizer(pairs);
+    AlignedVector<Entry> entries;
+    std::vector<size_t> ends{0};
+    std::vector<std::uint32_t> occurrences(words.size());
+    std::vector<std::uint32_t> distinct(words.size() + 1);
+    for (size_t level = firsts[part]; level < firsts[part + 1]; ++level) {
+      size_t found = 0;
+      tokenizer.for_each_word(column.levels[level], [&](std::string_view word) {
+        const std::uint32_t id = distinct[found] = words.find(word);
+        if (id != WordTable::kAbsent) found += occurrences[id]++ == 0;
+      });
+      for (const std::uint32_t id : std::span(distinct).first(found)) {
+        entries.push_back({id, std::exchange(occurrences[id], 0)});
+      }
+      ends.push_back(entries.size());
+    }
+    for (size_t i = 0; i + 1 < ends.size(); ++i) {
+      by_level[firsts[part] + i] = std::span(entries).subspan(ends[i], ends[i + 1] - ends[i]);
+    }
+    parts[part] = std::move(entries);
+  });
+
+  const auto entries_of = [&](size_t row) {
+    return column.codes[row] == Column::kEmpty ? std::span<const Entry>() : by_level[column.codes[row]];
+  };
+  SparseMatrix counts{.cols = vocabulary.size()};
+  counts.offsets.resize(column.codes.size() + 1);
+  for (size_t row = 0; row < column.codes.size(); ++row) {
+    counts.offsets[row + 1] = counts.offsets[row] + entries_of(row).size();
+  }
+  counts.indices.resize(counts.offsets.back());
+  counts.values.resize(counts.offsets.back());
+  parallel_blocks(column.codes.size(), kLevelsPerTask, [&](size_t first, size_t rows) {
+    for (size_t row = first, at = counts.offsets[first]; row < first + rows; ++row) {
+      for (const Entry& entry : entries_of(row)) {
+        counts.indices[at] = entry.word;
+        counts.values[at++] = static_cast<float>(entry.count);
+      }
+    }
+  });
+  return counts;
+}
+
+Wordiness measure_wordiness(const Column& column, std::span<const std::uint32_t> counts) {
+  constexpr size_t kCellsSampled = 500;
+  constexpr size_t kBytesSampled = 100;
+  constexpr double kWordsPerUnspacedGlyph = 0.5;
+  const size_t occurring = counts.size() - std::ranges::count(counts, 0U);
+  double cells = 0;
+  double words = 0;
+  double capitals = 0;
+  for (size_t level = 0, met = 0; level < counts.size(); ++level) {
+    if (counts[level] == 0 || met++ % (1 + occurring / kCellsSampled) != 0) continue;
+    ++cells;
+    bool after_space = true;  // only spaces part words here: a hash or an address has many tokens but is one word
+    const std::string_view start = std::string_view(column.levels[level]).substr(0, kBytesSampled);
+    for_each_glyph(start, [&](std::string_view /*bytes*/, utf8proc_int32_t code) {
+      const Glyph glyph = classify_glyph(code);
+      if (glyph == Glyph::word) words += kWordsPerUnspacedGlyph;
+      if (glyph == Glyph::letter && std::exchange(after_space, false) && (code < '0' || code > '9')) {
+        ++words;
+        capitals += utf8proc_category(code) == UTF8PROC_CATEGORY_LU;
+      }
+      after_space = after_space || code <= ' ';
+    });
+  }
+  return words == 0 ? Wordiness{} : Wordiness{words / cells, capitals / words};
+}
+
+}  // namespace spinet
