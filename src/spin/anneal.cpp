@@ -65,7 +65,7 @@ class Annealer {
         reduction_(graph_of(problem, tally_.direction()), options.clamps, seeks_only_the_optimum(options)),
         sweeper_(core(), {.rule = options.rule.value_or(FlipRule::metropolis), .shared_noise = descent_}),
         schedule_(schedule_of(options, core(), sweeper_)) {
-    constexpr size_t kWaveBytes = size_t{512} << 20;
+    constexpr size_t kWaveBytes = size_t{256} << 20;
     const size_t block_bytes = (problem.variables + 1) * kLanes * (2 + options.tempering.value_or(0));
     most_blocks_ = std::max<size_t>(1, kWaveBytes / block_bytes);
     workers_ = std::min(thread_count(), most_blocks_);
@@ -80,10 +80,9 @@ class Annealer {
     } else {
       run_as_asked();
     }
-    // Without a time, the moment of a preview must not change the result of a run that was left to finish.
-    if ((options_.time || run_.stop_requested()) && preview_cost() < tally_.best_cost() && !options_.reads) {
-      tally_.add(*preview_);
-    }
+    // A preview depends on the clock, so it counts only where the reads already do.
+    const bool open_to_preview = descent_ && (run_.stop_requested() || (options_.time && !options_.reads));
+    if (open_to_preview && preview_cost() < tally_.best_cost()) tally_.add(*preview_);
     if (descent_ && options_.top > 1) tally_.add_neighbors_of_top(reduction_);
     AnnealResult result = tally_.take_result();
     result.first_temperature = schedule_.at(0);
@@ -131,14 +130,14 @@ class Annealer {
 
   // Ever longer reads meet an easy target early. With a time, they give way to the longest reads that it allows.
   void run_open_ended() {
-    constexpr double kShareOfShortReads = 0.02;
+    const double short_until = (options_.target ? 0.2 : 0.02) * deadline();
     planned_reads_ = most_reads_;
     const auto growing = [&](size_t block) {
       return Pace{size_t{32} << std::min<size_t>(block / 2, 15), deadline(), true};
     };
     do {
       run_wave(workers_ * kLanes, growing);
-    } while (!finished() && clock_.seconds() < kShareOfShortReads * deadline() && tally_.reads() < most_reads_);
+    } while (!finished() && clock_.seconds() < short_until && tally_.reads() < most_reads_);
     const Pace longest{kUnlimited, deadline() - finishing_seconds_, true};
     if (!options_.time || finished() || clock_.seconds() >= longest.deadline) return;
     run_wave(workers_ * kLanes, [&](size_t /*block*/) { return longest; });
@@ -152,6 +151,9 @@ class Annealer {
       blocks[i] = run_block(first_block + i, std::min(kLanes, reads - i * kLanes), pace_of(first_block + i));
     });
     for (const ReadBlock& block : blocks) {
+      // A sample that was cut short has not reached equilibrium.
+      const size_t planned = pace_of(first_block).sweeps;
+      if (!descent_ && tally_.reads() > 0 && planned != kUnlimited && block.sweeps < planned) break;
       tally_.add(block);
       if (tally_.meets_target(tally_.best_cost())) break;
     }

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <utility>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "spin/graph.h"
@@ -14,10 +15,19 @@ using FractionAfter = FunctionRef<std::optional<double>(size_t sweeps)>;
 /// The temperature as an anneal goes from 0 to 1.
 class Schedule {
  public:
-  /// From `hot` to `cold`; automatic is nearly linear over the last tenfold, and geometric above that.
-  Schedule(Cooling shape, double hot, double cold) : shape_(shape), steps_{hot, cold} {}
+  /// A stretch that ends at the fraction `end`. The automatic shape is nearly linear over the last tenfold, and
+  /// geometric above that.
+  struct Leg {
+    Cooling shape;
+    double hot;
+    double cold;
+    double end = 1;
+  };
+
+  Schedule(Cooling shape, double hot, double cold) : legs_{{shape, hot, cold}} {}
+  explicit Schedule(std::vector<Leg> legs) : legs_(std::move(legs)) {}
   /// An equal share of the anneal at each temperature.
-  explicit Schedule(std::vector<double> steps) : shape_(Cooling::given), steps_(std::move(steps)) {}
+  explicit Schedule(std::span<const double> steps);
 
   double at(double fraction) const;
 
@@ -28,8 +38,7 @@ class Schedule {
   double fraction_of(size_t sweep, size_t sweeps) const;
 
  private:
-  Cooling shape_;
-  std::vector<double> steps_;
+  std::vector<Leg> legs_;
 };
 
 /// A schedule from where the graph starts to order to where it is frozen, judged by its fields in local minima.
