@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <limits>
-#include <numeric>
 #include <thread>
 
 #include "core/stopwatch.h"
@@ -128,17 +128,25 @@ class Annealer {
     }
   }
 
-  // Ever longer reads meet an easy target early. With a time, they give way to the longest reads that it allows.
+  // Ever longer reads meet an easy target early, and find a narrow optimum that slow cooling passes by for a wider
+  // valley. With a time, they give way to the longest reads that it allows; at once, if even those will be short.
   void run_open_ended() {
-    const double short_until = (options_.target ? 0.2 : 0.02) * deadline();
-    planned_reads_ = most_reads_;
+    constexpr double kBlocksToDouble = 16;
+    constexpr size_t kRecombiningSweeps = 1000;  // recombining costs several hundred
     const auto growing = [&](size_t block) {
-      return Pace{size_t{32} << std::min<size_t>(block / 2, 15), deadline(), true};
+      const auto sweeps =
+          static_cast<size_t>(std::exp2(std::min(5 + static_cast<double>(block) / kBlocksToDouble, 22.0)));
+      return Pace{sweeps, deadline(), sweeps >= kRecombiningSweeps};
     };
-    do {
+    planned_reads_ = most_reads_;
+    const double began = clock_.seconds();
+    run_wave(workers_ * kLanes, growing);
+    const double short_until = clock_.seconds() - began < deadline() / 200 ? deadline() / 3 : 0;
+    while (!finished() && tally_.reads() < most_reads_ && clock_.seconds() < short_until) {
       run_wave(workers_ * kLanes, growing);
-    } while (!finished() && clock_.seconds() < short_until && tally_.reads() < most_reads_);
-    const Pace longest{kUnlimited, deadline() - finishing_seconds_, true};
+    }
+    // It ends as the last short read did, which has shown how long that takes.
+    const Pace longest{kUnlimited, deadline() - finishing_seconds_, growing(tally_.reads() / kLanes - 1).recombine};
     if (!options_.time || finished() || clock_.seconds() >= longest.deadline) return;
     run_wave(workers_ * kLanes, [&](size_t /*block*/) { return longest; });
   }
