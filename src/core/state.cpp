@@ -1,0 +1,27 @@
+#include "core/state.h"
+
+#include "core/errors.h"
+
+namespace spinet {
+
+std::size_t State::extent(const std::string& name, std::size_t axis) const {
+  const Tensor& tensor = at(name);
+  if (axis >= tensor.shape.size()) refuse_tensor(name);
+  return tensor.shape[axis];
+}
+
+const Tensor& State::at(const std::string& name) const {
+  const auto found = tensors.find(name);
+  if (found == tensors.end()) refuse("the tensor '{}' is missing", name);
+  return found->second;
+}
+
+const std::string& State::text_of(const std::string& name) const {
+  const auto found = settings.find(name);
+  if (found == settings.end()) refuse("the setting '{}' is missing", name);
+  return found->second;
+}
+
+void State::refuse_tensor(const std::string& name) { refuse("the tensor '{}' has the wrong type or shape", name); }
+
+}  // namespace spinet

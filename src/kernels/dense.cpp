@@ -1,0 +1,179 @@
+#include "kernels/dense.h"
+
+#include "kernels/simd.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/dense.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "kernels/activation-inl.h"
+#include "kernels/product-inl.h"
+#include "kernels/rules-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace spinet::kernels::HWY_NAMESPACE {
+namespace {
+
+constexpr size_t kDepthBlock = 1024;  // a panel this deep takes at most 256 KB, and stays in the second-level cache
+constexpr size_t kLoneRowVectors = 8;  // independent sums that one row needs to hide the latency of two FMA pipes
+
+/// out = finish(start + a * b), panel by panel. `activate`, unless null, follows each strip.
+void multiply(MatrixView<const float> a, const PackedMatrix& b, MatrixView<const float> start, MatrixView<float> out,
+              Finish finish, const float* other, const Activate* activate) {
+  const size_t cols = padded(b.cols());
+  Product p{.a_row_step = a.stride, .b_panel_step = kPanel * padded(b.rows()), .c_stride = out.stride};
+  for (size_t col = 0, width = 0; col < cols; col += width) {
+    const bool lone_row = a.rows == 1 && cols - col >= kLoneRowVectors * kLanes;
+    const bool half_lone_row = a.rows == 1 && cols - col >= kLoneRowVectors / 2 * kLanes;
+    p.b_stride = b.stride_at(col);
+    width = std::max(p.b_stride, lone_row ? kLoneRowVectors * kLanes : half_lone_row ? kLoneRowVectors / 2 * kLanes : 0);
+    p.c = out.data + col;
+    p.other = other == nullptr ? nullptr : other + col;
+    p.start = start.data == nullptr ? nullptr : start.data + col;
+    p.start_stride = start.stride;
+    for (size_t k = 0, left = b.rows();; k += kDepthBlock, left -= kDepthBlock) {
+      const bool last = left <= kDepthBlock;
+      p.a = a.data + k;
+      p.b = b.at(k, col);
+      p.depth = std::min(left, kDepthBlock);
+      p.finish = last ? finish : Finish::store;
+      for (size_t row = 0, height = 0; row < a.rows; row += height) {
+        height = strip_height(a.rows - row);
+        if (width <= kPanel) {
+          multiply_strip(p, row, height, width);
+        } else if (lone_row) {
+          multiply_tile<1, kLoneRowVectors>(p, 0, 0);
+        } else {
+          multiply_tile<1, kLoneRowVectors / 2>(p, 0, 0);
+        }
+        if (last && activate != nullptr) apply_activation(*activate, out, {row, height, col, width});
+      }
+      if (last) break;
+      p.start = p.c;
+      p.start_stride = p.c_stride;
+    }
+  }
+}
+
+void transpose_block(const PackedMatrix& weights, const WeightBlock& block, PackedMatrix& transposed) {
+  const size_t width = weights.stride_at(block.first_col);
+  for (size_t row = block.first_row; row < block.first_row + block.rows; row += kLanes) {
+    const float* from = weights.at(row, block.first_col);
+    float* to = transposed.at(block.first_col, row);
+    const size_t to_stride = transposed.stride_at(row);
+    for (size_t col = 0; col < width; col += kLanes) transpose_square(from + col, width, to + col * to_stride, to_stride);
+  }
+}
+
+/// Each strip of the gradient goes to a small buffer, and the rule runs on that.
+template <Optimizer kRule>
+void step_strips(Product p, const WeightBlock& block, const Learn& target) {
+  HWY_ALIGN float gradients[kTileRows * kPanel];
+  const size_t width = p.c_stride;
+  float* weights = target.weights->storage().data();
+  size_t index = target.weights->offset(block.first_row, block.first_col);
+  p.c = gradients;
+  for (size_t left = block.rows, height = 0; left > 0; left -= height, index += height * width, p.a += height) {
+    height = strip_height(left);
+    for (size_t line = index; line < index + height * width; line += kPadding) {  // they arrive during the product
+      __builtin_prefetch(weights + line);
+      if (moments_needed(kRule) > 0) __builtin_prefetch(target.moments.first + line);
+      if (moments_needed(kRule) > 1) __builtin_prefetch(target.moments.second + line);
+    }
+    if (target.pending != nullptr) p.start = target.pending + index;
+    multiply_strip(p, 0, height, width);
+    step_weights<kRule>(*target.step, target.moments, weights, index, height * width, gradients);
+  }
+}
+
+}  // namespace
+
+size_t panel_width_on_target() { return kPanel; }
+
+void forward_on_target(MatrixView<const float> in, const PackedMatrix& weights, MatrixView<const float> start,
+                       MatrixView<float> out, const Activate& activate) {
+  const bool relu = activate.function == Activation::relu;
+  const bool in_tile = activate.slopes == nullptr && (relu || activate.function == Activation::identity);
+  multiply(in, weights, start, out, in_tile && relu ? Finish::relu : Finish::store, nullptr,
+           in_tile ? nullptr : &activate);
+}
+
+void backward_on_target(MatrixView<const float> deltas, const PackedMatrix& transposed, const float* slopes,
+                        bool relu_outputs, MatrixView<float> out) {
+  multiply(deltas, transposed, {}, out, relu_outputs ? Finish::gate : Finish::times, slopes, nullptr);
+}
+
+void learn_on_target(MatrixView<const float> in, MatrixView<const float> deltas, const WeightBlock& block,
+                     const Learn& target) {
+  const size_t width = target.weights->stride_at(block.first_col);
+  float* pending =
+      target.pending == nullptr ? nullptr : target.pending + target.weights->offset(block.first_row, block.first_col);
+  Product p{.a = in.data + block.first_row,
+            .a_row_step = 1,
+            .a_depth_step = in.stride,
+            .b = deltas.data + block.first_col,
+            .b_stride = deltas.stride,
+            .depth = in.rows,
+            .start = pending,
+            .start_stride = width,
+            .c = pending,
+            .c_stride = width};
+  const Step* step = target.step;
+  if (step != nullptr && step->rule != Optimizer::sgd) {
+    SPINET_WITH_RULE(step->rule, step_strips, p, block, target);
+  } else {
+    if (step != nullptr) {
+      p.c = target.weights->at(block.first_row, block.first_col);
+      p.finish = Finish::blend;
+      p.keep = step->shrink - step->rate * step->l2;
+      p.scale = -step->rate;
+    }
+    for (size_t row = 0, height = 0; row < block.rows; row += height) {
+      height = strip_height(block.rows - row);
+      multiply_strip(p, row, height, width);
+    }
+  }
+  if (step == nullptr) return;
+  if (pending != nullptr) std::fill_n(pending, block.rows * width, 0.0F);
+  if (target.transposed != nullptr) transpose_block(*target.weights, block, *target.transposed);
+}
+
+void transpose_on_target(const PackedMatrix& weights, PackedMatrix& transposed) {
+  for (size_t col = 0; col < weights.cols(); col += kPanel) transpose_block(weights, {0, weights.rows(), col}, transposed);
+}
+
+}  // namespace spinet::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace spinet::kernels {
+
+HWY_EXPORT(panel_width_on_target);
+HWY_EXPORT(forward_on_target);
+HWY_EXPORT(backward_on_target);
+HWY_EXPORT(learn_on_target);
+HWY_EXPORT(transpose_on_target);
+
+size_t panel_width() { return HWY_DYNAMIC_DISPATCH(panel_width_on_target)(); }
+
+void forward(MatrixView<const float> in, const PackedMatrix& weights, MatrixView<const float> start,
+             MatrixView<float> out, const Activate& activate) {
+  HWY_DYNAMIC_DISPATCH(forward_on_target)(in, weights, start, out, activate);
+}
+
+void backward(MatrixView<const float> deltas, const PackedMatrix& transposed, const float* slopes, bool relu_outputs,
+              MatrixView<float> out) {
+  HWY_DYNAMIC_DISPATCH(backward_on_target)(deltas, transposed, slopes, relu_outputs, out);
+}
+
+void learn(MatrixView<const float> in, MatrixView<const float> deltas, const WeightBlock& block, const Learn& target) {
+  HWY_DYNAMIC_DISPATCH(learn_on_target)(in, deltas, block, target);
+}
+
+void transpose(const PackedMatrix& weights, PackedMatrix& transposed) {
+  HWY_DYNAMIC_DISPATCH(transpose_on_target)(weights, transposed);
+}
+
+}  // namespace spinet::kernels
+#endif
