@@ -85,6 +85,8 @@ struct Table {
   std::vector<LineMark> lines;  ///< Ascending. Empty where the source has no lines.
 
   std::size_t rows() const;
+  /// By name or 1-based position. Throws InputError, with the names at hand, if there is none.
+  const Column& column(std::string_view name) const;
   /// Where a row came from, for messages: "sales.csv, line 12".
   std::string locate(std::size_t row) const;
 };

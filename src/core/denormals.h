@@ -7,10 +7,14 @@ namespace spinet {
 /// Treats denormal numbers as zero on this thread while it lives. Decaying moments otherwise slow a step many times.
 class FlushDenormals {
  public:
-  FlushDenormals() : saved_(mode()) { set_mode(saved_ | kFlushBits); }
+  FlushDenormals() : saved_(mode()) {
+    if (changes_mode()) set_mode(saved_ | kFlushBits);
+  }
   FlushDenormals(const FlushDenormals&) = delete;
   FlushDenormals& operator=(const FlushDenormals&) = delete;
-  ~FlushDenormals() { set_mode(saved_); }
+  ~FlushDenormals() {
+    if (changes_mode()) set_mode(saved_);
+  }
 
  private:
 #if defined(__x86_64__)
@@ -33,6 +37,8 @@ class FlushDenormals {
   static Mode mode() { return 0; }
   static void set_mode(Mode /*bits*/) {}
 #endif
+
+  bool changes_mode() const { return (saved_ & kFlushBits) != kFlushBits; }
 
   Mode saved_;
 };

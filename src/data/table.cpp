@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "data/column_lookup.h"
+
 namespace spinet {
 
 Column text_column(std::string name, std::span<const std::string> cells) {
@@ -38,6 +40,10 @@ std::size_t Block::cols() const {
 
 std::size_t Table::rows() const {
   return columns.empty() ? block.rows() : std::max(columns[0].numbers.size(), columns[0].codes.size());
+}
+
+const Column& Table::column(std::string_view name) const {
+  return columns[ColumnLookup(*this).require(name, "column")];
 }
 
 std::string Table::locate(std::size_t row) const {

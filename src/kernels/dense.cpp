@@ -15,7 +15,7 @@ HWY_BEFORE_NAMESPACE();
 namespace spinet::kernels::HWY_NAMESPACE {
 namespace {
 
-constexpr size_t kDepthBlock = 1024;  // a panel this deep takes at most 256 KB, and stays in the second-level cache
+constexpr size_t kDepthBlock = 1024;   // a panel this deep takes at most 256 KB, and stays in the second-level cache
 constexpr size_t kLoneRowVectors = 8;  // independent sums that one row needs to hide the latency of two FMA pipes
 
 /// out = finish(start + a * b), panel by panel. `activate`, unless null, follows each strip.
@@ -27,7 +27,9 @@ void multiply(MatrixView<const float> a, const PackedMatrix& b, MatrixView<const
     const bool lone_row = a.rows == 1 && cols - col >= kLoneRowVectors * kLanes;
     const bool half_lone_row = a.rows == 1 && cols - col >= kLoneRowVectors / 2 * kLanes;
     p.b_stride = b.stride_at(col);
-    width = std::max(p.b_stride, lone_row ? kLoneRowVectors * kLanes : half_lone_row ? kLoneRowVectors / 2 * kLanes : 0);
+    width = std::max(p.b_stride, lone_row        ? kLoneRowVectors * kLanes
+                                 : half_lone_row ? kLoneRowVectors / 2 * kLanes
+                                                 : 0);
     p.c = out.data + col;
     p.other = other == nullptr ? nullptr : other + col;
     p.start = start.data == nullptr ? nullptr : start.data + col;
@@ -62,7 +64,8 @@ void transpose_block(const PackedMatrix& weights, const WeightBlock& block, Pack
     const float* from = weights.at(row, block.first_col);
     float* to = transposed.at(block.first_col, row);
     const size_t to_stride = transposed.stride_at(row);
-    for (size_t col = 0; col < width; col += kLanes) transpose_square(from + col, width, to + col * to_stride, to_stride);
+    for (size_t col = 0; col < width; col += kLanes)
+      transpose_square(from + col, width, to + col * to_stride, to_stride);
   }
 }
 
@@ -140,7 +143,8 @@ void learn_on_target(MatrixView<const float> in, MatrixView<const float> deltas,
 }
 
 void transpose_on_target(const PackedMatrix& weights, PackedMatrix& transposed) {
-  for (size_t col = 0; col < weights.cols(); col += kPanel) transpose_block(weights, {0, weights.rows(), col}, transposed);
+  for (size_t col = 0; col < weights.cols(); col += kPanel)
+    transpose_block(weights, {0, weights.rows(), col}, transposed);
 }
 
 }  // namespace spinet::kernels::HWY_NAMESPACE

@@ -30,7 +30,8 @@ HWY_INLINE float row_peak(const float* row, size_t cols) {
 }
 
 /// For at most kGroup rows: out = exp(scale * (in - peak)), with each row's peak and sum.
-HWY_INLINE void exponentiate(MatrixView<const float> in, float scale, MatrixView<float> out, float* peaks, float* sums) {
+HWY_INLINE void exponentiate(MatrixView<const float> in, float scale, MatrixView<float> out, float* peaks,
+                             float* sums) {
   for (size_t r = 0; r < in.rows; ++r) peaks[r] = row_peak(in.row(r), in.cols);
   for (size_t r = 0; r < in.rows; ++r) {
     Vector sum = zeros();
@@ -136,7 +137,8 @@ void softmax_on_target(MatrixView<float> logits, float scale) {
 
 void log_sigmoid_on_target(MatrixView<float> logits) {
   for (size_t r = 0; r < logits.rows; ++r) {
-    for (size_t c = 0; c < logits.cols; c += kLanes) store(hn::Neg(softplus(hn::Neg(load(&logits(r, c))))), &logits(r, c));
+    for (size_t c = 0; c < logits.cols; c += kLanes)
+      store(hn::Neg(softplus(hn::Neg(load(&logits(r, c))))), &logits(r, c));
   }
 }
 

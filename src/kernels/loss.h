@@ -16,9 +16,9 @@ struct LossBatch {
   MatrixView<const float> targets;        ///< In regression.
   float smoothing = 0;                    ///< The share of a label that is spread over all classes.
   const float* weights = nullptr;         ///< One for each row; multiplies its deltas.
-  MatrixView<float> deltas;               ///< Receives weight * d loss / d logit. Its padding must be zero, and stays so.
-  float* losses = nullptr;                ///< Receives each row's loss, unweighted.
-  float* mistakes = nullptr;              ///< With classes, receives 1 where another class has a higher logit, or 0.
+  MatrixView<float> deltas;   ///< Receives weight * d loss / d logit. Its padding must be zero, and stays so.
+  float* losses = nullptr;    ///< Receives each row's loss, unweighted.
+  float* mistakes = nullptr;  ///< With classes, receives 1 where another class has a higher logit, or 0.
 };
 
 void loss_and_deltas(const LossBatch& batch);

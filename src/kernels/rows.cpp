@@ -65,7 +65,8 @@ void look_up_from(size_t col, const SparseView& in, RowList rows, MatrixView<con
       for (size_t entry = in.offsets[rows[i]], end = in.offsets[rows[i] + 1]; entry < end; ++entry) {
         const float* weights = table.row(in.indices[entry]) + col;
         const Vector x = splat(in.values[entry]);
-        SPINET_UNROLL for (size_t v = 0; v < kVectors; ++v) sums[v] = hn::MulAdd(x, load(weights + v * kLanes), sums[v]);
+        SPINET_UNROLL for (size_t v = 0; v < kVectors; ++v) sums[v] =
+            hn::MulAdd(x, load(weights + v * kLanes), sums[v]);
       }
       SPINET_UNROLL for (size_t v = 0; v < kVectors; ++v) store(sums[v], out.row(i) + col + v * kLanes);
     }
@@ -74,7 +75,8 @@ void look_up_from(size_t col, const SparseView& in, RowList rows, MatrixView<con
 }
 
 template <size_t kVectors = kRowVectors>
-void scatter_from(size_t col, SparseView in, RowList rows, MatrixView<const float> deltas, MatrixView<float> gradients) {
+void scatter_from(size_t col, SparseView in, RowList rows, MatrixView<const float> deltas,
+                  MatrixView<float> gradients) {
   for (; col + kVectors * kLanes <= padded(deltas.cols); col += kVectors * kLanes) {
     for (size_t i = 0; i < rows.size(); ++i) {
       Vector delta[kVectors];
@@ -97,7 +99,8 @@ void add_rows_from(size_t col, MatrixView<const float> deltas, float* totals) {
     Vector sums[kVectors];
     SPINET_UNROLL for (size_t v = 0; v < kVectors; ++v) sums[v] = load(totals + col + v * kLanes);
     for (size_t i = 0; i < deltas.rows; ++i) {
-      SPINET_UNROLL for (size_t v = 0; v < kVectors; ++v) sums[v] = hn::Add(sums[v], load(&deltas(i, col + v * kLanes)));
+      SPINET_UNROLL for (size_t v = 0; v < kVectors; ++v) sums[v] =
+          hn::Add(sums[v], load(&deltas(i, col + v * kLanes)));
     }
     SPINET_UNROLL for (size_t v = 0; v < kVectors; ++v) store(sums[v], totals + col + v * kLanes);
   }

@@ -59,7 +59,7 @@ HWY_INLINE void step_weights(Step step, Moments moments, float* weights, size_t 
 HWY_AFTER_NAMESPACE();
 
 /// Calls the instance of a function template for a rule that is known only at run time.
-#define SPINET_WITH_RULE(rule, function, ...)                                  \
+#define SPINET_WITH_RULE(rule, function, ...)                                   \
   ((rule) == Optimizer::adam       ? function<Optimizer::adam>(__VA_ARGS__)     \
    : (rule) == Optimizer::sgd      ? function<Optimizer::sgd>(__VA_ARGS__)      \
    : (rule) == Optimizer::momentum ? function<Optimizer::momentum>(__VA_ARGS__) \

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "spinet/choices.h"
+#include "spinet/columns.h"
+#include "spinet/option.h"
+
+namespace spinet {
+
+class Model;
+struct Table;
+
+/// What to train, and how. The recipe chooses whatever is unset. An option that the model does not use is an error.
+struct TrainOptions {
+  ColumnOptions columns;
+  std::string model;  ///< Unset: "mlp".
+  std::optional<Recipe> recipe;
+  std::optional<Effort> effort;
+
+  std::optional<std::vector<std::size_t>> hidden;  ///< Units in each hidden layer.
+  std::optional<Activation> activation;
+  std::string init;                     ///< "lecun", "glorot", "he", "normal" or "uniform:R".
+  std::optional<std::size_t> ensemble;  ///< Nets whose outputs are averaged.
+
+  std::optional<Loss> loss;
+  std::optional<Optimizer> optimizer;
+  std::optional<double> learning_rate;
+  std::optional<Schedule> schedule;
+  std::optional<double> momentum;
+  std::optional<std::size_t> batch_size;
+  std::optional<std::size_t> epochs;
+
+  std::optional<double> l2;
+  std::optional<double> weight_decay;
+  std::optional<double> dropout;
+  std::vector<std::string> class_weight;  ///< {"balanced"}, or items such as "spam=5".
+
+  std::optional<double> validation_split;  ///< The share of rows held out to choose the best epoch.
+  std::optional<std::size_t> patience;     ///< Stop after this many epochs without a better validation; 0: never.
+
+  const Table* validation = nullptr;  ///< Validate on these rows instead of a split.
+  const Table* test = nullptr;        ///< Measured after each epoch; never steers training.
+  const Model* resume = nullptr;      ///< Go on from this model, with its columns and encoders.
+
+  /// Called before training starts, with what was decided for each column.
+  std::function<void(std::span<const ColumnSummary>)> on_columns;
+};
+
+/// The fields from `model` to `patience`, by name.
+std::vector<Option> options_of(TrainOptions& options);
+
+}  // namespace spinet

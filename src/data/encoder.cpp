@@ -1,0 +1,172 @@
+#include "data/encoder.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/errors.h"
+
+namespace spinet {
+namespace {
+
+constexpr double kLargestFeature = 1e15;  // its square is still a float
+
+/// Shares a weight of 1 between the knots around x. Past the ends, the nearest has it all.
+void add_knot_weights(std::span<const float> knots, float x, size_t first_col, SparseMatrix& sparse) {
+  size_t below = 0;
+  for (size_t span = knots.size() - 1; span > 1; span -= span / 2) below += knots[below + span / 2] <= x ? span / 2 : 0;
+  const float share = std::clamp((x - knots[below]) / (knots[below + 1] - knots[below]), 0.0F, 1.0F);
+  if (share < 1) sparse.add(first_col + below, 1 - share);
+  if (share > 0) sparse.add(first_col + below + 1, share);
+}
+
+}  // namespace
+
+float block_value(const Block& block, size_t row, size_t col) {
+  if (const auto* floats = std::get_if<MatrixView<const float>>(&block.values)) return (*floats)(row, col);
+  if (const auto* bytes = std::get_if<MatrixView<const std::uint8_t>>(&block.values)) return (*bytes)(row, col);
+  const auto& sparse = std::get<SparseView>(block.values);
+  const std::uint32_t* end = sparse.indices + sparse.offsets[row + 1];
+  const std::uint32_t* found = std::find(sparse.indices + sparse.offsets[row], end, col);
+  return found == end ? 0 : sparse.values[found - sparse.indices];
+}
+
+double phase_of(double value, double period) {
+  return period == 0 ? value : value - period * std::floor(value / period);
+}
+
+void Encoder::lay_out(const Schema& schema) {
+  input_count_ = schema.inputs.size();
+  for (const NumberCode& number : numbers_) {
+    const auto& knots = number.knots;
+    if (!knots.empty()) {
+      const auto middle = std::lower_bound(knots.begin(), knots.end() - 1, 0.0F) - knots.begin();
+      knot_ranges_.push_back({static_cast<std::uint32_t>(sparse_cols_), static_cast<std::uint32_t>(knots.size()),
+                              static_cast<std::uint32_t>(middle)});
+    }
+    sparse_cols_ += knots.size() + (number.marks_missing ? 1 : 0);
+  }
+  for (size_t input = 0; input < input_count_; ++input) {
+    const InputSpec& spec = schema.inputs[input];
+    if (spec.kind != ColumnKind::category && spec.kind != ColumnKind::text) continue;
+    lookups_.push_back({input, sparse_cols_, spec.categories.size(), spec.kind == ColumnKind::text});
+    sparse_cols_ += spec.categories.size() + (spec.kind == ColumnKind::text ? 0 : 2);
+  }
+  block_first_col_ = sparse_cols_;
+  if (!reads_block_directly()) sparse_cols_ += block_scale_.size();
+}
+
+template <class Value>
+void Encoder::encode_numbers(const Value& value_of, float* dense, SparseMatrix& sparse) const {
+  size_t col = 0;
+  for (const NumberCode& number : numbers_) {
+    const double value = phase_of(value_of(number.source), number.period);
+    float x = 0;
+    if (std::isfinite(value)) {
+      x = static_cast<float>(std::clamp((value - number.centre) * number.scale, -kLargestFeature, kLargestFeature));
+      if (!number.knots.empty()) add_knot_weights(number.knots, x, col, sparse);
+    } else if (number.marks_missing) {
+      sparse.add(col + number.knots.size(), 1);
+    }
+    *dense++ = clips_ ? x / std::sqrt(1 + x * x * (1.0F / 9)) : x;
+    col += number.knots.size() + (number.marks_missing ? 1 : 0);
+  }
+}
+
+void Encoder::encode_lookups(const Frame& frame, size_t row, SparseMatrix& sparse) const {
+  for (const Lookup& lookup : lookups_) {
+    const FrameColumn& column = frame.columns[lookup.input];
+    if (!lookup.is_text) {
+      const std::int32_t code = column.codes[row];
+      sparse.add(lookup.first_col + (code >= 0 ? code : lookup.values + (code == FrameColumn::kMissing ? 1 : 0)), 1);
+      continue;
+    }
+    const SparseView counts = column.counts.view().slice_rows(row, 1);
+    const float total = std::accumulate(counts.values + counts.offsets[0], counts.values + counts.offsets[1], 0.0F);
+    for (size_t i = counts.offsets[0]; i < counts.offsets[1]; ++i) {
+      sparse.add(lookup.first_col + counts.indices[i], std::sqrt(counts.values[i] / total));
+    }
+  }
+  if (block_first_col_ == sparse_cols_) return;
+  const auto add = [&](size_t col, float x) {
+    if (x != 0 && std::isfinite(x)) sparse.add(block_first_col_ + col, x * block_scale_[col]);
+  };
+  if (const auto* block = std::get_if<SparseView>(&frame.block.values)) {
+    for (size_t i = block->offsets[row]; i < block->offsets[row + 1]; ++i) add(block->indices[i], block->values[i]);
+  } else {
+    for (size_t col = 0; col < block_scale_.size(); ++col) add(col, block_value(frame.block, row, col));
+  }
+}
+
+void Encoder::start_rows(size_t count, FeatureStore& store) const {
+  store.dense.resize(count * numbers_.size());
+  store.sparse.cols = sparse_cols_;
+  store.sparse.offsets.resize(1);
+  store.sparse.indices.clear();
+  store.sparse.values.clear();
+  const size_t entries = count * (2 * knot_ranges_.size() + lookups_.size());
+  store.sparse.indices.reserve(entries);
+  store.sparse.values.reserve(entries);
+}
+
+Features Encoder::view_of(size_t count, const FeatureStore& store) const {
+  Features features{.rows = count, .sparse = store.sparse.view(), .knots = knot_ranges_};
+  features.dense = MatrixView<const float>{store.dense.data(), count, dense_cols()};
+  if (reads_block_directly()) {
+    features.scale = block_scale_;
+    features.shift = block_shift_;
+  }
+  return features;
+}
+
+Features Encoder::encode(const Frame& frame, size_t first, size_t count, FeatureStore& store) const {
+  start_rows(count, store);
+  for (size_t i = 0, row = first; i < count; ++i, ++row) {
+    const auto value_of = [&](size_t source) -> double {
+      return source < input_count_ ? frame.columns[source].numbers[row]
+                                   : block_value(frame.block, row, source - input_count_);
+    };
+    encode_numbers(value_of, store.dense.data() + i * numbers_.size(), store.sparse);
+    if (sparse_cols_ == 0) continue;
+    encode_lookups(frame, row, store.sparse);
+    store.sparse.end_row();
+  }
+  if (!reads_block_directly()) return view_of(count, store);
+
+  const auto* sparse = std::get_if<SparseView>(&frame.block.values);
+  if (sparse != nullptr) {  // a model of dense rows is given sparse ones
+    store.dense.assign(count * dense_cols(), 0);
+    for (size_t r = 0; r < count; ++r) {
+      for (size_t i = sparse->offsets[first + r]; i < sparse->offsets[first + r + 1]; ++i) {
+        store.dense[r * dense_cols() + sparse->indices[i]] = sparse->values[i];
+      }
+    }
+  }
+  Features features = view_of(count, store);
+  if (const auto* floats = std::get_if<MatrixView<const float>>(&frame.block.values)) {
+    features.dense = floats->slice_rows(first, count);
+  } else if (const auto* bytes = std::get_if<MatrixView<const std::uint8_t>>(&frame.block.values)) {
+    features.dense = bytes->slice_rows(first, count);
+  }
+  return features;
+}
+
+Features Encoder::encode(MatrixView<const float> values, FeatureStore& store) const {
+  if (!lookups_.empty()) refuse("this model reads categories or text, so give it a Table rather than a matrix");
+  start_rows(values.rows, store);
+  for (size_t row = 0; row < values.rows; ++row) {
+    encode_numbers([&](size_t source) -> double { return values(row, source); },
+                   store.dense.data() + row * numbers_.size(), store.sparse);
+    if (sparse_cols_ == 0) continue;
+    if (block_first_col_ < sparse_cols_) {
+      const Frame frame{.block = {values.slice_cols(input_count_, block_scale_.size())}};
+      encode_lookups(frame, row, store.sparse);
+    }
+    store.sparse.end_row();
+  }
+  Features features = view_of(values.rows, store);
+  if (reads_block_directly()) features.dense = values.slice_cols(input_count_, dense_cols());
+  return features;
+}
+
+}  // namespace spinet

@@ -1,0 +1,142 @@
+#include "formats/safetensors.h"
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "core/errors.h"
+
+namespace spinet {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "tensors are copied as they lie in memory");
+
+constexpr auto kTensorTypes = std::to_array<std::string_view>({"F32", "F64", "I32", "U8"});  // as in Tensor::values
+constexpr std::size_t kLengthBytes = 8;
+constexpr std::string_view kChecksumKey = R"(\"checksum\":\")";
+constexpr std::string_view kBlankChecksum = "00000000";
+constexpr int kDeepestJson = 32;
+
+std::string_view bytes_of(const Tensor& tensor) {
+  return std::visit(
+      [](const auto& values) {
+        return std::string_view(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(values[0]));
+      },
+      tensor.values);
+}
+
+/// The checksum that belongs at `digits`.
+std::string file_checksum(std::string_view file, std::size_t digits) {
+  uLong crc = 0;
+  for (const auto part : {file.substr(0, digits), kBlankChecksum, file.substr(digits + kBlankChecksum.size())}) {
+    crc = crc32_z(crc, reinterpret_cast<const Bytef*>(part.data()), part.size());
+  }
+  return fmt::format("{:08x}", crc);
+}
+
+Json parse_shallow(std::string_view text) {
+  return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+    if (depth > kDeepestJson) refuse("its header is nested too deeply");
+    return true;
+  });
+}
+
+template <std::size_t kType = 0>
+void copy_values(std::size_t type, std::string_view bytes, Tensor& tensor) {
+  if constexpr (kType < kTensorTypes.size()) {
+    if (type != kType) return copy_values<kType + 1>(type, bytes, tensor);
+    auto& values = tensor.values.emplace<kType>();
+    values.resize(bytes.size() / sizeof(values[0]));
+    std::copy_n(bytes.data(), values.size() * sizeof(values[0]), reinterpret_cast<char*>(values.data()));
+  }
+}
+
+Tensor read_tensor(const std::string& name, const Json& entry, std::string_view bytes) {
+  Tensor tensor{entry.at("shape").get<std::vector<std::size_t>>()};
+  const auto* type = std::find(kTensorTypes.begin(), kTensorTypes.end(), entry.at("dtype").get<std::string>());
+  if (type == kTensorTypes.end()) refuse("the tensor '{}' has a type that spinet does not use", name);
+  copy_values(type - kTensorTypes.begin(), bytes, tensor);
+  double count = 1;
+  for (const std::size_t extent : tensor.shape) count *= static_cast<double>(extent);
+  const std::size_t found = std::visit([](const auto& values) { return values.size(); }, tensor.values);
+  if (count != static_cast<double>(found)) refuse("the tensor '{}' does not have the size of its shape", name);
+  return tensor;
+}
+
+/// Refuses tensors that overlap, and data of another length than they need.
+void check_extents(const Json& header, std::size_t data_size) {
+  std::vector<std::array<std::size_t, 2>> extents;
+  for (const Json& entry : header) extents.push_back(entry.at("data_offsets").get<std::array<std::size_t, 2>>());
+  std::sort(extents.begin(), extents.end());
+  std::size_t end = 0;
+  for (const auto& [first, last] : extents) {
+    if (first != end || last < first) refuse("it was altered: its tensors overlap or leave gaps");
+    end = last;
+  }
+  if (data_size < end) refuse("it is truncated: {} bytes of weights are missing", end - data_size);
+  if (data_size > end) refuse("it was altered: {} bytes follow the weights", data_size - end);
+}
+
+}  // namespace
+
+std::string write_safetensors(Json description, const Tensors& tensors) {
+  description["checksum"] = kBlankChecksum;
+  Json header{{"__metadata__", {{"spinet", description.dump()}}}};
+  std::string data;
+  for (const std::size_t type : {1, 0, 2, 3}) {  // widest first, so that every tensor is aligned
+    for (const auto& [name, tensor] : tensors) {
+      if (tensor.values.index() != type) continue;
+      const std::size_t first = data.size();
+      data += bytes_of(tensor);
+      header[name] = {{"dtype", kTensorTypes[type]}, {"shape", tensor.shape}, {"data_offsets", {first, data.size()}}};
+    }
+  }
+  std::string text = header.dump();
+  text.append((kLengthBytes - text.size() % kLengthBytes) % kLengthBytes, ' ');
+  const auto length = std::bit_cast<std::array<char, kLengthBytes>>(static_cast<std::uint64_t>(text.size()));
+  std::string file = std::string(length.data(), length.size()) + text + data;
+  const std::size_t digits = file.find(kChecksumKey) + kChecksumKey.size();
+  file.replace(digits, kBlankChecksum.size(), file_checksum(file, digits));
+  return file;
+}
+
+Tensors read_safetensors(std::string_view bytes, Json& description) {
+  if (bytes.size() <= kLengthBytes) refuse("it is truncated: it has only {} bytes", bytes.size());
+  if (bytes[kLengthBytes] != '{') refuse("it is not a spinet model file");
+  std::uint64_t length = 0;
+  std::memcpy(&length, bytes.data(), kLengthBytes);
+  if (length > bytes.size() - kLengthBytes) {
+    refuse("it is truncated: its header needs {} bytes, and the file has {}", length, bytes.size());
+  }
+  const std::string_view text = bytes.substr(kLengthBytes, length);
+  const std::string_view data = bytes.substr(kLengthBytes + length);
+  const std::size_t key = text.find(kChecksumKey);
+  const std::size_t digits = kLengthBytes + key + kChecksumKey.size();
+  if (key == std::string_view::npos || digits + kBlankChecksum.size() > bytes.size()) {
+    refuse("it was altered, or is not a spinet model file: it has no checksum");
+  }
+  try {
+    Json header = parse_shallow(text);
+    const std::string metadata = header.at("__metadata__").at("spinet");
+    header.erase("__metadata__");
+    check_extents(header, data.size());
+    if (bytes.substr(digits, kBlankChecksum.size()) != file_checksum(bytes, digits)) {
+      refuse("it was altered or damaged: its checksum does not match");
+    }
+    description = parse_shallow(metadata);
+    Tensors tensors;
+    for (const auto& [name, entry] : header.items()) {
+      const auto [first, last] = entry.at("data_offsets").get<std::array<std::size_t, 2>>();
+      tensors[name] = read_tensor(name, entry, data.substr(first, last - first));
+    }
+    return tensors;
+  } catch (const Json::exception&) {
+    refuse("it was altered or damaged: its header cannot be read");
+  }
+}
+
+}  // namespace spinet

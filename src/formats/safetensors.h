@@ -1,0 +1,22 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "core/json.h"
+#include "spinet/tensor.h"
+
+// The safetensors layout: the header's length in 8 bytes, a JSON header, then the tensors' little-endian bytes.
+// Its metadata has one entry, "spinet": a JSON string whose "checksum" is the CRC-32 of the whole file, computed with
+// those 8 digits as zeros.
+namespace spinet {
+
+using Tensors = std::map<std::string, Tensor>;
+
+std::string write_safetensors(Json description, const Tensors& tensors);
+
+/// Checks every size and the checksum. Refuses with the cause.
+Tensors read_safetensors(std::string_view bytes, Json& description);
+
+}  // namespace spinet

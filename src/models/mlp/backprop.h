@@ -1,0 +1,66 @@
+#pragma once
+
+#include <vector>
+
+#include "models/mlp/network.h"
+
+namespace spinet::mlp {
+
+/// What is minimised, and the noise under which it is.
+struct Objective {
+  Loss loss = Loss::mse;
+  double smoothing = 0;
+  double dropout = 0;
+};
+
+/// Weighted sums over rows.
+struct LossSums {
+  double weight = 0;
+  double loss = 0;
+  double mistakes = 0;
+};
+
+/// The forward and backward passes of a batch, with all the memory that they need.
+/// Rows are independent, so threads may take separate ranges of the batch.
+class Backprop {
+ public:
+  Backprop(const Network& network, const Examples& examples, const Objective& objective, size_t capacity);
+
+  struct Batch {
+    RowList rows;
+    RowList upcoming;
+    float scale = 1;  ///< Of the deltas: one over the rows that share the step.
+    std::uint64_t dropout_key = 0;
+    bool learning = true;  ///< False only measures the loss, without dropout.
+  };
+
+  /// Fills rows `first` to `first + count` of every layer's inputs and deltas.
+  void run(const Batch& batch, size_t first, size_t count);
+  /// Adds up, in a fixed order, what `run` found.
+  void add_losses(const Batch& batch, LossSums& sums) const;
+
+  MatrixView<const float> inputs(size_t layer, size_t rows) const { return values_[layer].view().slice_rows(0, rows); }
+  MatrixView<const float> deltas(size_t layer, size_t rows) const { return deltas_[layer].view().slice_rows(0, rows); }
+
+  /// The transposed weights that the backward pass reads; whoever changes the weights keeps them current.
+  kernels::PackedMatrix* transposed(size_t layer) { return layer == 0 ? nullptr : &transposed_[layer]; }
+  void transpose_all();
+
+ private:
+  void run_loss(const Batch& batch, size_t first, size_t count);
+
+  const Network* network_;
+  const Examples* examples_;
+  Objective objective_;
+  std::vector<Matrix<float>> values_;  // the inputs of each layer, then the logits
+  std::vector<Matrix<float>> slopes_;  // of each hidden layer; none for ReLU without dropout
+  std::vector<Matrix<float>> deltas_;
+  std::vector<kernels::PackedMatrix> transposed_;
+  Matrix<float> targets_;
+  AlignedVector<std::int32_t> classes_;
+  AlignedVector<float> weights_;
+  AlignedVector<float> losses_;
+  AlignedVector<float> mistakes_;
+};
+
+}  // namespace spinet::mlp

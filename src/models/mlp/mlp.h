@@ -1,0 +1,10 @@
+#pragma once
+
+#include "models/feature_model.h"
+
+namespace spinet::mlp {
+
+/// The multilayer perceptron.
+extern const FeatureModel kModel;
+
+}  // namespace spinet::mlp

@@ -1,0 +1,205 @@
+#include "models/mlp/recipe.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cmath>
+#include <cstdlib>
+
+#include "core/errors.h"
+
+namespace spinet::mlp {
+double knob(const char* name, double value) {
+  const char* text = std::getenv(name);
+  return text ? std::atof(text) : value;
+}
+namespace {
+
+constexpr size_t kMostWeights = size_t{1} << 30;
+
+double default_rate(Optimizer optimizer, Activation activation) {
+  if (optimizer == Optimizer::adam) return 0.001;
+  if (optimizer == Optimizer::sgd) return activation == Activation::sigmoid ? 0.1 : 0.02;
+  return optimizer == Optimizer::momentum ? 0.005 : 0.01;
+}
+
+Plan plain_plan(const FitJob& job) {
+  Plan plan{.hidden = {100}, .activation = Activation::relu, .init = "glorot"};
+  plan.input_fan_in = static_cast<double>(job.shape().dense_inputs + job.shape().sparse_inputs);
+  plan.descent.rule.optimizer = Optimizer::adam;
+  plan.descent.batch_size = 32;
+  plan.loop = {.epochs = 30, .learning_rate = default_rate(Optimizer::adam, plan.activation)};
+  return plan;
+}
+
+/// The inputs that a row sets: every dense one, and the mean squared length of its sparse part.
+double active_inputs(const Features& features, RowList rows) {
+  rows = rows.first(std::min<size_t>(rows.size(), features.sparse.cols > 0 ? 1024 : 0));
+  double squares = 0;
+  for (const size_t row : rows) {
+    for (size_t i = features.sparse.offsets[row]; i < features.sparse.offsets[row + 1]; ++i) {
+      squares += features.sparse.values[i] * features.sparse.values[i] / static_cast<double>(rows.size());
+    }
+  }
+  return std::max(1.0, static_cast<double>(features.dense_cols()) + squares);
+}
+
+Plan automatic_plan(const FitJob& job, const TrainOptions& options) {
+  const auto rows = static_cast<double>(job.folds[0].train.size());
+  const bool classes = job.train.answers.is_classification();
+  Plan plan{.recipe = Recipe::automatic, .activation = static_cast<Activation>(knob("ACT", 4)), .calibrate = classes};
+  plan.hidden.assign(knob("DEPTH", 2), knob("WIDTH", 128));
+  plan.hidden[0] = knob("FIRST", plan.hidden[0]);
+  plan.input_fan_in = active_inputs(job.train.features, job.folds[0].train);
+  plan.descent.objective = {.smoothing = classes ? knob("SMOOTH", 0.02) : 0, .dropout = knob("DROP", 0.1)};
+  plan.descent.rule = {.optimizer = Optimizer::adam,
+                       .momentum = knob("B1", 0.9),
+                       .beta2 = knob("B2", 0.95),
+                       .weight_decay = knob("WD", 0.2)};
+  plan.descent.batch_size = std::clamp<size_t>(rows / knob("STEPS", 32), knob("MINB", 32), knob("MAXB", 128));
+  plan.descent.batch_size = round_up(plan.descent.batch_size, 6);
+  plan.loop = {
+      .epochs = static_cast<size_t>(std::clamp(knob("SEEN", 400000) * std::pow(rows / 10000, knob("SEENP", 0)) / rows,
+                                               knob("MINE", 10), knob("MAXE", 150))),
+      .learning_rate = classes ? knob("LRC", 0.007) : knob("LRR", 0.011),
+      .schedule = Schedule::linear,
+      .warm_up = knob("WARM", 0.05),
+      .tolerance = knob("TOL", 0)};
+  plan.averaging = knob("AVG", 0);
+  (void)options;
+  return plan;
+}
+
+/// Adam moves every weight by about the rate, so a unit's sum moves with its fan-in: wide layers take smaller steps.
+RateFactors automatic_rates(const Plan& plan) {
+  constexpr double kReferenceFanIn = 128;
+  RateFactors rates{.bias = knob("BIAS", 1), .knots = knob("KNOTR", 0.2)};
+  rates.layers.push_back(knob("L0", 1) * std::sqrt(kReferenceFanIn / plan.input_fan_in));
+  for (const size_t width : plan.hidden) rates.layers.push_back(std::sqrt(kReferenceFanIn / width));
+  rates.layers.back() *= knob("LAST", 1);
+  rates.sparse = knob("SPARSE", 1) * std::sqrt(kReferenceFanIn / plan.input_fan_in);
+  return rates;
+}
+
+void check_size(const ModelShape& shape, std::vector<size_t> widths, size_t nets) {
+  widths.push_back(shape.outputs);
+  double weights = 0;
+  auto inputs = static_cast<double>(shape.dense_inputs + shape.sparse_inputs);
+  for (const size_t width : widths) weights += std::exchange(inputs, width) * static_cast<double>(width * nets);
+  if (weights > kMostWeights) {
+    refuse("the net would have {:.3g} weights, past the limit of {}; use a smaller --hidden", weights, kMostWeights);
+  }
+}
+
+}  // namespace
+
+TrainOptions given_options(const TrainOptions& options, const State* resumed) {
+  TrainOptions given = options;
+  if (resumed == nullptr) return given;
+  const bool automatic = resumed->setting<Recipe>("recipe") == Recipe::automatic;
+  const bool new_optimizer = options.optimizer && options.optimizer != resumed->setting<Optimizer>("optimizer");
+  for (const Option& option : options_of(given)) {
+    const auto stored = resumed->settings.find(option.name);
+    if (stored == resumed->settings.end()) continue;
+    const bool fixed =
+        option.name == "hidden" || option.name == "activation" || option.name == "ensemble" || option.name == "recipe";
+    const bool follows_data = automatic && (option.name == "epochs" || option.name == "batch-size");
+    const bool follows_optimizer = new_optimizer && (option.name == "learning-rate" || option.name == "momentum");
+    if (fixed || !(option.given() || follows_data || follows_optimizer)) option.set(stored->second);
+  }
+  const auto differs = [](const auto& asked, const auto& stored) { return asked && asked != stored; };
+  if (differs(options.hidden, given.hidden) || differs(options.activation, given.activation) ||
+      differs(options.ensemble, given.ensemble) || differs(options.recipe, given.recipe) || !options.init.empty()) {
+    refuse(
+        "--resume keeps the model's weights, so --hidden, --activation, --ensemble, --recipe and --init cannot change");
+  }
+  return given;
+}
+
+DataPlan plan_data(const TrainOptions& asked, const DataOutline& data, const State* resumed) {
+  const TrainOptions options = given_options(asked, resumed);
+  DataPlan plan{.folds = options.ensemble.value_or(1)};
+  if (options.recipe == Recipe::plain) {
+    if (options.effort) refuse("--effort belongs to --recipe auto; the plain recipe does what its options say");
+    if (options.loss == Loss::auto_select || options.patience.value_or(0) > 0) plan.validation_share = 0.1;
+    return plan;
+  }
+  plan.robust = true;
+  plan.knots = std::clamp(std::sqrt(data.rows) * knob("KNOTS", 0.25), knob("MINK", 4), knob("MAXK", 32));
+  plan.folds = options.ensemble.value_or(data.rows < knob("SMALL", 3000) ? knob("NETS_S", 4) : knob("NETS", 2));
+  plan.validation_share = std::min(data.rows < knob("SMALL", 3000) ? knob("VAL_S", 0.1) : knob("VAL", 0.08),
+                                   1.0 / static_cast<double>(plan.folds));
+  return plan;
+}
+
+Plan plan_training(const FitJob& job, const TrainOptions& options) {
+  const bool automatic = options.recipe != Recipe::plain;
+  const bool classes = job.train.answers.is_classification();
+  Plan plan = automatic ? automatic_plan(job, options) : plain_plan(job);
+  Descent& descent = plan.descent;
+  LoopOptions& loop = plan.loop;
+
+  plan.hidden = options.hidden.value_or(plan.hidden);
+  plan.activation = options.activation.value_or(plan.activation);
+  if (!options.init.empty()) plan.init = options.init;
+  descent.objective.loss = options.loss.value_or(classes ? Loss::cross_entropy : Loss::mse);
+  descent.objective.dropout = options.dropout.value_or(descent.objective.dropout);
+  descent.rule.optimizer = options.optimizer.value_or(descent.rule.optimizer);
+  const Optimizer optimizer = descent.rule.optimizer;
+  if (optimizer != Optimizer::adam) {
+    loop.learning_rate = default_rate(optimizer, plan.activation);
+    descent.rule.weight_decay = 0;
+  } else if (automatic) {
+    descent.rates = automatic_rates(plan);
+  }
+  if (optimizer == Optimizer::rprop) {  // it reads signs, which only the whole gradient gives truly
+    descent.batch_size = job.folds[0].train.size();
+    descent.objective.dropout = options.dropout.value_or(0);
+    loop = {.epochs = 200, .learning_rate = loop.learning_rate};
+  }
+  descent.rule.momentum = options.momentum.value_or(descent.rule.momentum);
+  descent.rule.l2 = options.l2.value_or(0);
+  descent.rule.weight_decay = options.weight_decay.value_or(descent.rule.weight_decay);
+  descent.batch_size = options.batch_size.value_or(descent.batch_size);
+  loop.epochs = options.epochs.value_or(loop.epochs);
+  loop.learning_rate = options.learning_rate.value_or(loop.learning_rate);
+  if (options.schedule && options.schedule != loop.schedule) loop.warm_up = 0;
+  loop.schedule = options.schedule.value_or(loop.schedule);
+  loop.patience = options.patience.value_or(std::max<size_t>(10, loop.epochs * (automatic ? knob("PAT", 1) : 0.2)));
+
+  const Loss loss = descent.objective.loss;
+  if (!classes && (loss == Loss::cross_entropy || loss == Loss::binary_cross_entropy)) {
+    refuse("--loss {} needs classes, but the task is regression; use mse, mae or huber", name_of(loss));
+  }
+  if (optimizer == Optimizer::rprop && loop.schedule != Schedule::constant) {
+    refuse("--optimizer rprop adapts its own step sizes, so --schedule must be constant");
+  }
+  if (options.momentum && optimizer != Optimizer::momentum && optimizer != Optimizer::adam) {
+    refuse("--momentum needs --optimizer momentum or adam, not {}", name_of(optimizer));
+  }
+  check_size(job.shape(), plan.hidden, job.folds.size());
+  return plan;
+}
+
+Settings settings_of(const Plan& plan, size_t nets) {
+  const Descent& descent = plan.descent;
+  Settings settings{{"recipe", std::string(name_of(plan.recipe))},
+                    {"hidden", fmt::format("{}", fmt::join(plan.hidden, ","))},
+                    {"activation", std::string(name_of(plan.activation))},
+                    {"ensemble", fmt::to_string(nets)},
+                    {"loss", std::string(name_of(descent.objective.loss))},
+                    {"dropout", fmt::to_string(descent.objective.dropout)},
+                    {"optimizer", std::string(name_of(descent.rule.optimizer))},
+                    {"l2", fmt::to_string(descent.rule.l2)},
+                    {"weight-decay", fmt::to_string(descent.rule.weight_decay)},
+                    {"batch-size", fmt::to_string(descent.batch_size)},
+                    {"epochs", fmt::to_string(plan.loop.epochs)},
+                    {"learning-rate", fmt::to_string(plan.loop.learning_rate)},
+                    {"schedule", std::string(name_of(plan.loop.schedule))}};
+  if (descent.rule.optimizer == Optimizer::momentum || descent.rule.optimizer == Optimizer::adam) {
+    settings["momentum"] = fmt::to_string(descent.rule.momentum);
+  }
+  return settings;
+}
+
+}  // namespace spinet::mlp

@@ -1,0 +1,167 @@
+#include "models/mlp/trainer.h"
+
+#include "core/denormals.h"
+#include "core/threads.h"
+
+namespace spinet::mlp {
+namespace {
+
+constexpr size_t kMostPassRows = 512;         // a larger batch adds up the gradients of several passes
+constexpr size_t kBlockRows = 48;             // of weights in a task: whole tiles (6) and whole transposed squares (16)
+constexpr size_t kLeastThreadWork = 400'000;  // multiply-adds in a phase that repay waking one more thread
+constexpr size_t kLeastThreadRows = 12;
+
+}  // namespace
+
+Trainer::Trainer(Network& network, const Examples& examples, RowList rows, const Descent& descent, Random random,
+                 size_t threads)
+    : network_(&network),
+      descent_(descent),
+      random_(random),
+      rows_(rows),
+      order_(rows.size()),
+      pass_rows_(std::min({descent.batch_size, rows.size(), kMostPassRows})),
+      backprop_(network, examples, descent.objective, pass_rows_),
+      sparse_(network.table, examples.features, descent.rule.optimizer),
+      noise_(random) {
+  descent_.batch_size = std::min(descent.batch_size, rows.size());
+  descent_.rates.layers.resize(network.layers.size(), 1);
+  const Optimizer rule = descent.rule.optimizer;
+  for (const Layer& layer : network.layers) {
+    const size_t size = layer.weights.storage().size();
+    states_.push_back({{rule, size},
+                       {rule, layer.bias.size()},
+                       AlignedVector<float>(descent_.batch_size > pass_rows_ ? size : 0),
+                       AlignedVector<float>(layer.bias.size())});
+  }
+  plan_tasks(threads);
+}
+
+// Each thread gets a run of tasks of equal cost, the same in every step, so that their moments stay in its cache.
+void Trainer::plan_tasks(size_t threads) {
+  std::vector<std::pair<Task, size_t>> tasks;
+  if (network_->table.rows() > 0) tasks.push_back({{Task::Kind::sparse}, sparse_.cost(pass_rows_)});
+  for (size_t l = 0; l < network_->layers.size(); ++l) {
+    const kernels::PackedMatrix& weights = network_->layers[l].weights;
+    for (size_t col = 0; col < weights.cols(); col += weights.panel()) {
+      for (size_t row = 0; row < weights.rows(); row += kBlockRows) {
+        const size_t rows = std::min(kBlockRows, weights.rows() - row);
+        tasks.push_back({{Task::Kind::weights, l, {row, rows, col}}, rows * weights.stride_at(col) * pass_rows_});
+      }
+    }
+    tasks.push_back({{Task::Kind::bias, l}, 2 * weights.cols() * pass_rows_});
+  }
+  size_t total = 0;
+  for (const auto& [task, cost] : tasks) total += cost;
+  thread_tasks_.resize(std::clamp<size_t>(total / kLeastThreadWork, 1, threads));
+  size_t before = 0;
+  for (const auto& [task, cost] : tasks) {
+    thread_tasks_[(before + cost / 2) * thread_tasks_.size() / total].push_back(task);
+    before += cost;
+  }
+}
+
+void Trainer::begin_epoch(size_t number) {
+  std::copy(rows_.begin(), rows_.end(), order_.begin());
+  noise_ = random_.fork(number);
+  noise_.shuffle(std::span(order_));
+  position_ = 0;
+  sums_ = {};
+}
+
+const LossSums& Trainer::advance(double until, const RateSchedule& schedule, double elapsed) {
+  const FlushDenormals flush;
+  const RowList order = order_;
+  const auto share = [&] { return static_cast<double>(position_) / static_cast<double>(order.size()); };
+  while (share() < until) {
+    const size_t count = std::min(descent_.batch_size, order.size() - position_);
+    const double halfway = static_cast<double>(count) / static_cast<double>(2 * order.size());
+    take_step(order.subspan(position_, count), order.subspan(position_ + count),
+              schedule.at(elapsed + share() + halfway));
+    position_ += count;
+    if (position_ == order.size()) sparse_.settle();
+  }
+  return sums_;
+}
+
+void Trainer::take_step(RowList rows, RowList upcoming, double rate) {
+  const kernels::Step step = descent_.rule.step(rate, ++steps_);
+  const float scale = 1 / static_cast<float>(rows.size());
+  while (!rows.empty()) {
+    const RowList now = rows.first(std::min(rows.size(), pass_rows_));
+    rows = rows.subspan(now.size());
+    const Backprop::Batch batch{now, rows.empty() ? upcoming : rows, scale, noise_.bits()};
+    run_passes(batch);
+    backprop_.add_losses(batch, sums_);
+    parallel_for_pinned(thread_tasks_.size(), [&](size_t thread) {
+      const FlushDenormals flush;
+      for (const Task& task : thread_tasks_[thread]) run_task(task, now, rows.empty() ? &step : nullptr);
+    });
+  }
+}
+
+void Trainer::run_passes(const Backprop::Batch& batch) {
+  const size_t rows = batch.rows.size();
+  const size_t parts = std::clamp<size_t>(rows / kLeastThreadRows, 1, thread_tasks_.size());
+  parallel_for_pinned(parts, [&](size_t part) {
+    const FlushDenormals flush;
+    const size_t first = rows * part / parts;
+    backprop_.run(batch, first, rows * (part + 1) / parts - first);
+  });
+}
+
+void Trainer::run_task(const Task& task, RowList rows, const kernels::Step* step) {
+  Layer& layer = network_->layers[task.layer];
+  LayerState& state = states_[task.layer];
+  const MatrixView<const float> deltas = backprop_.deltas(task.layer, rows.size());
+  kernels::Step scaled = step == nullptr ? kernels::Step() : *step;
+  const RateFactors& rates = descent_.rates;
+  switch (task.kind) {
+    case Task::Kind::weights:
+      scaled.rate *= static_cast<float>(rates.layers[task.layer]);
+      return kernels::learn(backprop_.inputs(task.layer, rows.size()), deltas, task.block,
+                            {.weights = &layer.weights,
+                             .transposed = backprop_.transposed(task.layer),
+                             .moments = state.weight_moments.view(),
+                             .pending = state.pending.empty() ? nullptr : state.pending.data(),
+                             .step = step == nullptr ? nullptr : &scaled});
+    case Task::Kind::sparse:
+      sparse_.add_gradient(rows, deltas);
+      scaled.rate *= static_cast<float>(rates.sparse);
+      if (step != nullptr) sparse_.step(scaled, static_cast<float>(rates.knots));
+      return;
+    case Task::Kind::bias:
+      constexpr std::uint32_t kOnlyRow = 0;
+      kernels::add_rows(deltas, state.bias_gradient.data());
+      if (step == nullptr) return;
+      scaled.rate *= static_cast<float>(rates.bias);
+      scaled.l2 = 0;
+      scaled.shrink = 1;
+      kernels::step_rows(
+          scaled, {{layer.bias.data(), 1, layer.outputs()}, state.bias_gradient.data(), state.bias_moments.view()},
+          {&kOnlyRow, 1});
+  }
+}
+
+LossSums Trainer::measure(size_t limit) {
+  LossSums sums;
+  for (RowList rows = rows_.first(std::min(limit, rows_.size())); !rows.empty();) {
+    const Backprop::Batch batch{.rows = rows.first(std::min(rows.size(), pass_rows_)), .learning = false};
+    run_passes(batch);
+    backprop_.add_losses(batch, sums);
+    rows = rows.subspan(batch.rows.size());
+  }
+  return sums;
+}
+
+void Trainer::restart() {
+  backprop_.transpose_all();
+  sparse_.forget();
+  for (LayerState& state : states_) {
+    state.weight_moments.clear();
+    state.bias_moments.clear();
+  }
+  steps_ = 0;
+}
+
+}  // namespace spinet::mlp

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <vector>
+
+#include "core/random.h"
+#include "models/mlp/backprop.h"
+#include "models/mlp/sparse_updater.h"
+#include "train/schedule.h"
+#include "train/update_rule.h"
+
+namespace spinet::mlp {
+
+/// Factors on the learning rate.
+struct RateFactors {
+  std::vector<double> layers;  ///< Empty for all 1.
+  double bias = 1;
+  double sparse = 1;
+  double knots = 1;  ///< On top of `sparse`.
+};
+
+struct Descent {
+  Objective objective;
+  UpdateRule rule;
+  size_t batch_size = 1;
+  RateFactors rates;
+};
+
+/// Mini-batch gradient descent on one network. A step allocates nothing. It has two phases, each split among threads
+/// in a way that changes no sum: the passes, by rows of the batch; then the updates, by blocks of weights.
+class Trainer {
+ public:
+  /// `network`, `examples` and `rows` must outlive it.
+  Trainer(Network& network, const Examples& examples, RowList rows, const Descent& descent, Random random,
+          size_t threads);
+
+  void begin_epoch(size_t number);
+  /// As `Learner::advance`.
+  const LossSums& advance(double until, const RateSchedule& schedule, double elapsed);
+  /// The loss on at most `limit` of the rows.
+  LossSums measure(size_t limit);
+  /// Starts afresh after the network's weights were replaced.
+  void restart();
+
+ private:
+  struct Task {
+    enum class Kind { weights, bias, sparse };
+    Kind kind;
+    size_t layer = 0;
+    kernels::WeightBlock block;
+  };
+
+  struct LayerState {
+    MomentStore weight_moments;
+    MomentStore bias_moments;
+    AlignedVector<float> pending;  // the gradient of a batch that takes several passes
+    AlignedVector<float> bias_gradient;
+  };
+
+  void plan_tasks(size_t threads);
+  void take_step(RowList rows, RowList upcoming, double rate);
+  void run_passes(const Backprop::Batch& batch);
+  void run_task(const Task& task, RowList rows, const kernels::Step* step);
+
+  Network* network_;
+  Descent descent_;
+  Random random_;
+  RowList rows_;
+  std::vector<std::uint32_t> order_;
+  size_t pass_rows_;
+  Backprop backprop_;
+  SparseUpdater sparse_;
+  std::vector<LayerState> states_;
+  std::vector<std::vector<Task>> thread_tasks_;
+  size_t position_ = 0;
+  size_t steps_ = 0;
+  Random noise_;
+  LossSums sums_;
+};
+
+}  // namespace spinet::mlp

@@ -1,0 +1,127 @@
+#include "spinet/model.h"
+
+#include "core/errors.h"
+#include "core/threads.h"
+#include "formats/input_stream.h"
+#include "pipeline/supervised.h"
+#include "spinet/output_file.h"
+#include "train/metrics.h"
+
+namespace spinet {
+namespace {
+
+constexpr size_t kTaskRows = 384;
+
+void check_matrix_sizes(const Pipeline& pipeline, MatrixView<const float> inputs, MatrixView<float> outputs) {
+  const size_t width = pipeline.schema.inputs.size() + pipeline.schema.block_cols;
+  if (inputs.cols != width) refuse("expected {} inputs in a row, got {}", width, inputs.cols);
+  if (outputs.cols != pipeline.target.outputs() || outputs.rows != inputs.rows) {
+    refuse("expected room for {} x {} outputs, got {} x {}", inputs.rows, pipeline.target.outputs(), outputs.rows,
+           outputs.cols);
+  }
+}
+
+}  // namespace
+
+std::vector<ColumnSummary> describe_columns(const Pipeline& pipeline) {
+  std::vector<ColumnSummary> columns = summarize(pipeline.target);
+  columns.insert(columns.end(), pipeline.schema.summary.begin(), pipeline.schema.summary.end());
+  return columns;
+}
+
+Predictions blank_predictions(const TargetSpec& target, size_t rows) {
+  Predictions predictions{rows, target.outputs()};
+  if (target.task == Task::classification) {
+    predictions.classes.resize(rows);
+    predictions.probabilities.resize(rows * target.outputs());
+  } else {
+    predictions.values.resize(rows * target.outputs());
+  }
+  return predictions;
+}
+
+Predictions predict_frame(const Pipeline& pipeline, const Frame& frame) {
+  Predictions out = blank_predictions(pipeline.target, frame.rows);
+  parallel_blocks(frame.rows, kTaskRows, [&](size_t first, size_t count) {
+    pipeline.estimator->predict(frame, first, count, out, first);
+    for (size_t row = first; row < first + count && !out.classes.empty(); ++row) {
+      out.classes[row] = best_class({&out.probabilities[row * out.cols], out.cols});
+    }
+  });
+  return out;
+}
+
+Model::Model(std::shared_ptr<const Pipeline> pipeline) : pipeline_(std::move(pipeline)) {}
+
+Model Model::load(const std::filesystem::path& path) {
+  InputStream input(path);
+  return Model(std::make_shared<Pipeline>(read_model(input.read_all(), input.name())));
+}
+
+void Model::save(const std::filesystem::path& path) const {
+  OutputFile file(path);
+  file.write(to_bytes());
+  file.commit();
+}
+
+Model Model::from_bytes(std::string_view bytes) {
+  return Model(std::make_shared<Pipeline>(read_model(bytes, "the model")));
+}
+
+std::string Model::to_bytes() const { return write_model(*pipeline_); }
+
+Table Model::read(const std::filesystem::path& path, const ReadOptions& options, const Run& run) const {
+  return read_table(path, read_options_for(pipeline_->schema, options), run);
+}
+
+Predictions Model::predict(const Table& table, const Run& run) const {
+  return with_threads(run.threads,
+                      [&] { return predict_frame(*pipeline_, spinet::bind(pipeline_->schema, table, run)); });
+}
+
+void Model::predict(MatrixView<const float> inputs, MatrixView<float> outputs, const Run& run) const {
+  check_matrix_sizes(*pipeline_, inputs, outputs);
+  run_with_threads(inputs.rows > kTaskRows ? run.threads : 0, [&] {
+    parallel_blocks(inputs.rows, kTaskRows, [&](size_t first, size_t count) {
+      pipeline_->estimator->predict(inputs.slice_rows(first, count), outputs.slice_rows(first, count));
+    });
+  });
+}
+
+void Model::predict(std::span<const float> inputs, std::span<float> outputs) const {
+  const MatrixView<const float> input_row{inputs.data(), 1, inputs.size()};
+  const MatrixView<float> output_row{outputs.data(), 1, outputs.size()};
+  check_matrix_sizes(*pipeline_, input_row, output_row);
+  pipeline_->estimator->predict(input_row, output_row);
+}
+
+Evaluation Model::evaluate(const Table& table, const Run& run) const {
+  return with_threads(run.threads, [&] {
+    const LabelledFrame data = bind_labelled(*pipeline_, table, run);
+    const Predictions answers = predict_frame(*pipeline_, data.frame);
+    const TargetValues& truth = data.targets;
+    if (task() == Task::classification) {
+      return evaluate_classes({answers.probabilities.data(), answers.rows, answers.cols}, truth.classes, truth.rows,
+                              labels());
+    }
+    return evaluate_values({answers.values.data(), answers.rows, answers.cols}, truth.numbers.view(), truth.rows,
+                           targets());
+  });
+}
+
+std::vector<std::string> Model::inputs() const {
+  std::vector<std::string> names;
+  for (const InputSpec& input : pipeline_->schema.inputs) names.push_back(input.name);
+  return names;
+}
+
+std::string_view Model::kind() const { return pipeline_->kind->name; }
+Task Model::task() const { return pipeline_->target.task; }
+const std::vector<std::string>& Model::targets() const { return pipeline_->target.names; }
+const std::vector<std::string>& Model::labels() const { return pipeline_->target.labels; }
+std::vector<ColumnSummary> Model::columns() const { return describe_columns(*pipeline_); }
+const History& Model::history() const { return pipeline_->history; }
+Settings Model::settings() const { return pipeline_->estimator->state().settings; }
+std::map<std::string, Tensor> Model::tensors() const { return pipeline_->estimator->state().tensors; }
+
+}  // namespace spinet

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "core/state.h"
+#include "data/schema.h"
+#include "data/target.h"
+#include "spinet/results.h"
+#include "spinet/train_options.h"
+
+namespace spinet {
+
+/// A fitted model with its own encoder: all that lies between a frame and the answers.
+class Estimator {
+ public:
+  virtual ~Estimator() = default;
+
+  /// Writes the probabilities or values of `count` rows from `first` on, to rows `at` and on of `out`.
+  /// It runs on the calling thread.
+  virtual void predict(const Frame& frame, size_t first, size_t count, Predictions& out, size_t at) const = 0;
+  /// The same from raw numbers: a column for each input, then the block's.
+  virtual void predict(MatrixView<const float> inputs, MatrixView<float> outputs) const = 0;
+
+  virtual State state() const = 0;
+};
+
+struct Kind;
+
+/// What a Model is.
+struct Pipeline {
+  const Kind* kind = nullptr;
+  Schema schema;
+  TargetSpec target;
+  History history;
+  std::unique_ptr<const Estimator> estimator;
+};
+
+/// A kind of model.
+struct Kind {
+  std::string_view name;
+  /// The names of the options that it uses, from `options_of(TrainOptions&)`, and "validation" if it takes a file.
+  std::vector<std::string_view> options;
+  /// Fills everything but `kind`.
+  Pipeline (*train)(const Table& data, const TrainOptions& options, const Run& run);
+  /// `pipeline` has all but its estimator. Refuses a state that does not fit it.
+  std::unique_ptr<const Estimator> (*load)(const Pipeline& pipeline, const State& state);
+};
+
+/// Refuses an unknown name, listing the known ones.
+const Kind& find_kind(std::string_view name);
+
+/// The targets, then every other column.
+std::vector<ColumnSummary> describe_columns(const Pipeline& pipeline);
+
+/// Room for the answers to `rows` rows.
+Predictions blank_predictions(const TargetSpec& target, size_t rows);
+
+/// The answers for a whole frame, in parallel.
+Predictions predict_frame(const Pipeline& pipeline, const Frame& frame);
+
+std::string write_model(const Pipeline& pipeline);
+/// `name` is for messages.
+Pipeline read_model(std::string_view bytes, std::string_view name);
+
+}  // namespace spinet

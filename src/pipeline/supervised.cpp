@@ -1,0 +1,167 @@
+#include "pipeline/supervised.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/errors.h"
+#include "core/text.h"
+#include "data/moments.h"
+#include "spinet/model.h"
+#include "train/metrics.h"
+
+namespace spinet {
+namespace {
+
+std::vector<double> class_totals(const TargetValues& targets, size_t classes) {
+  std::vector<double> totals(classes);
+  for (const size_t row : targets.rows) {
+    if (targets.classes[row] >= 0) totals[targets.classes[row]] += targets.weights.empty() ? 1 : targets.weights[row];
+  }
+  return totals;
+}
+
+std::vector<double> class_factors(const TargetSpec& target, std::span<const std::string> items,
+                                  const TargetValues& training) {
+  if (target.task != Task::classification) refuse("--class-weight needs classes, but the task is regression");
+  std::vector<double> factors(target.labels.size(), 1);
+  if (items.size() == 1 && fold_case(items[0]) == "balanced") {
+    const std::vector<double> totals = class_totals(training, factors.size());
+    const double mean = std::accumulate(totals.begin(), totals.end(), 0.0) / static_cast<double>(totals.size());
+    for (size_t c = 0; c < factors.size(); ++c) factors[c] = totals[c] > 0 ? mean / totals[c] : 1;
+    return factors;
+  }
+  for (const std::string_view item : items) {
+    const size_t mark = item.find_last_of("=:");
+    const auto factor = mark == std::string_view::npos ? std::nullopt : parse_double(trim(item.substr(mark + 1)));
+    if (!factor || !(*factor >= 0 && *factor < 1e30)) {
+      refuse("--class-weight: expected balanced, or LABEL=WEIGHT with a weight of 0 or more, got '{}'", item);
+    }
+    const auto label = std::find(target.labels.begin(), target.labels.end(), trim(item.substr(0, mark)));
+    if (label == target.labels.end()) {
+      refuse("--class-weight: no class is called '{}'; the classes are {}", item.substr(0, mark),
+             fmt::join(target.labels, ", "));
+    }
+    factors[label - target.labels.begin()] = *factor;
+  }
+  return factors;
+}
+
+void refuse_new_classes(const Table& data, const TargetValues& targets) {
+  for (const size_t row : targets.classes.empty() ? RowList() : RowList(targets.rows)) {
+    if (targets.classes[row] >= 0) continue;
+    refuse("{}: the resumed model has no output for this row's class; train a new model on all the data",
+           data.locate(row));
+  }
+}
+
+/// The mean squared error of the model on some runs of rows from all over the table, and that of a constant answer.
+std::pair<double, double> sample_errors(const Pipeline& pipeline, const LabelledFrame& data) {
+  constexpr size_t kRuns = 64;
+  constexpr size_t kRunRows = 16;
+  const RowList rows = data.targets.rows;
+  const bool classes = pipeline.target.task == Task::classification;
+  Predictions answers = blank_predictions(pipeline.target, kRunRows);
+  std::vector<ValueMoments> truths(answers.cols);
+  std::vector<double> errors(answers.cols);
+  double count = 0;
+  for (size_t next = 0; next < rows.size(); next += std::max(kRunRows, rows.size() / kRuns)) {
+    const size_t first = rows[next];
+    const size_t length = std::min(kRunRows, data.frame.rows - first);
+    pipeline.estimator->predict(data.frame, first, length, answers, 0);
+    for (size_t i = next; i < rows.size() && rows[i] < first + length; ++i, ++count) {
+      const size_t at = (rows[i] - first) * answers.cols;
+      for (size_t c = 0; c < answers.cols; ++c) {
+        const double truth =
+            classes ? data.targets.classes[rows[i]] == static_cast<int>(c) : data.targets.numbers(rows[i], c);
+        truths[c].add(truth);
+        errors[c] += std::pow((classes ? answers.probabilities[at + c] : answers.values[at + c]) - truth, 2);
+      }
+    }
+  }
+  double spread = 0;
+  for (const ValueMoments& truth : truths) spread += truth.variance();
+  return {std::accumulate(errors.begin(), errors.end(), 0.0) / count, spread};
+}
+
+}  // namespace
+
+TrainingData prepare_training(const Table& data, const TrainOptions& options, const SchemaRules& rules, size_t folds,
+                              double validation_share, const Run& run, Pipeline& pipeline) {
+  const Pipeline* resumed = options.resume == nullptr ? nullptr : &options.resume->pipeline();
+  pipeline.target = resumed != nullptr ? resumed->target : infer_target(data, options.columns);
+  TrainingData result;
+  TargetValues& targets = result.rows.targets = spinet::bind(pipeline.target, data, options.columns.weight, run);
+  refuse_new_classes(data, targets);
+  if (!options.class_weight.empty())
+    result.class_factors = class_factors(pipeline.target, options.class_weight, targets);
+  apply_class_factors(result.class_factors, targets);
+  if (!targets.weights.empty()) std::erase_if(targets.rows, [&](size_t row) { return targets.weights[row] == 0; });
+  if (targets.rows.empty()) refuse("{}: no row has both a target and a weight above 0", data.source);
+
+  if (options.validation != nullptr) validation_share = 0;
+  validation_share = options.validation_split.value_or(validation_share);
+  if (validation_share == 0 && !(options.columns.split_by.empty() && options.columns.order_by.empty())) {
+    refuse("--split-by and --order-by shape a validation split, and there is none; add --validation-split 0.1");
+  }
+  // Past this many, the held-out parts would overlap; the further nets then share the folds.
+  const size_t distinct = validation_share > 0 ? std::clamp<size_t>(1 / validation_share, 1, folds) : 1;
+  result.splits = validation_share > 0
+                      ? make_splits(data, targets, options.columns, distinct, validation_share, run.seed)
+                      : std::vector<Split>{{targets.rows}};
+  while (result.splits.size() < folds) result.splits.push_back(result.splits[result.splits.size() % distinct]);
+  const std::vector<std::uint32_t>& other = result.splits[std::min<size_t>(1, distinct - 1)].train;
+  std::set_union(result.splits[0].train.begin(), result.splits[0].train.end(), other.begin(), other.end(),
+                 std::back_inserter(result.fitted));
+
+  pipeline.schema = resumed != nullptr
+                        ? resumed->schema
+                        : infer_schema(data, result.fitted, pipeline.target.names, options.columns, rules, run);
+  if (options.on_columns) options.on_columns(describe_columns(pipeline));
+  result.rows.frame = spinet::bind(pipeline.schema, data, resumed != nullptr ? run : Run{});
+
+  if (resumed != nullptr) pipeline.history = resumed->history;
+  pipeline.history.rows = result.fitted.size();
+  pipeline.history.validation_rows = 0;
+  const size_t held_out_parts = options.columns.order_by.empty() ? distinct : 1;
+  for (size_t i = 0; i < held_out_parts; ++i) pipeline.history.validation_rows += result.splits[i].validation.size();
+  return result;
+}
+
+LabelledFrame bind_labelled(const Pipeline& pipeline, const Table& table, const Run& run) {
+  LabelledFrame result{spinet::bind(pipeline.schema, table, run), spinet::bind(pipeline.target, table, "", run)};
+  if (result.targets.rows.empty()) refuse("{}: no row has a target to compare with", table.source);
+  return result;
+}
+
+void apply_class_factors(std::span<const double> factors, TargetValues& targets) {
+  if (factors.empty()) return;
+  targets.weights.resize(targets.classes.size(), 1);
+  for (const size_t row : targets.rows) {
+    if (targets.classes[row] >= 0) targets.weights[row] *= static_cast<float>(factors[targets.classes[row]]);
+  }
+}
+
+void compare_with_baseline(const Pipeline& pipeline, const LabelledFrame& data, const Run& run) {
+  constexpr double kLeastGain = 0.02;  // of the squared error; less is within luck
+  const History& history = pipeline.history;
+  if (!run.on_notice || history.interrupted) return;
+  auto [error, baseline] = sample_errors(pipeline, data);
+  const bool classes = pipeline.target.task == Task::classification;
+  if (history.kept_epoch > 0 && data.targets.weights.empty()) {  // held-out rows tell more than trained ones
+    const Figures& held_out = history.epochs[history.kept_epoch - 1].validation;
+    if (held_out.contains("brier")) error = std::max(error, held_out.at("brier"));
+    if (held_out.contains("rmse")) {
+      error = std::max(error, std::pow(held_out.at("rmse"), 2) * static_cast<double>(pipeline.target.outputs()));
+    }
+  }
+  if (error < (1 - kLeastGain) * baseline) return;
+  run.notice(
+      fmt::format("Warning: this model is no better than always answering with the {}. The columns may say "
+                  "little about the target, or training may need more rows, more epochs or another rate.",
+                  classes ? "majority class" : "mean"));
+}
+
+}  // namespace spinet

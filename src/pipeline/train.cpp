@@ -1,0 +1,83 @@
+#include "spinet/train.h"
+
+#include <algorithm>
+
+#include "core/errors.h"
+#include "core/threads.h"
+#include "data/column_lookup.h"
+#include "pipeline/pipeline.h"
+#include "train/options.h"
+
+namespace spinet {
+namespace {
+
+const Kind& chosen_kind(const TrainOptions& options) {
+  if (options.resume == nullptr) return find_kind(options.model.empty() ? "mlp" : options.model);
+  const Kind& kind = *options.resume->pipeline().kind;
+  if (!options.model.empty() && &find_kind(options.model) != &kind) {
+    refuse("--model is {}, but the resumed model is {}", options.model, kind.name);
+  }
+  return kind;
+}
+
+void refuse_unused_options(const Kind& kind, TrainOptions options) {
+  const auto require_use = [&](std::string_view name) {
+    if (name == "model" || std::find(kind.options.begin(), kind.options.end(), name) != kind.options.end()) return;
+    refuse("--model {} does not use --{}", kind.name, name);
+  };
+  for (const Option& option : options_of(options)) {
+    if (option.given()) require_use(option.name);
+  }
+  if (options.validation != nullptr) require_use("validation");
+}
+
+void refuse_another_target(const Table& data, const ColumnOptions& asked, const TargetSpec& resumed) {
+  if (asked.target.empty() && !asked.task) return;
+  ColumnOptions completed = asked;
+  if (completed.target.empty()) completed.target = resumed.names;
+  const ColumnLookup lookup(data);
+  bool same = completed.task.value_or(resumed.task) == resumed.task && completed.target.size() == resumed.names.size();
+  for (size_t i = 0; same && i < resumed.names.size(); ++i) {
+    same = lookup.find(completed.target[i]) == lookup.find(resumed.names[i]);
+  }
+  if (!same) refuse("--resume keeps the model's target ({}) and task ({})", resumed.names[0], name_of(resumed.task));
+}
+
+}  // namespace
+
+Model train(const Table& data, const TrainOptions& options, const Run& run) {
+  const Kind& kind = chosen_kind(options);
+  refuse_unused_options(kind, options);
+  check_ranges(options);
+  if (options.resume != nullptr) refuse_another_target(data, options.columns, options.resume->pipeline().target);
+  Pipeline pipeline = with_threads(run.threads, [&] { return kind.train(data, options, run); });
+  pipeline.kind = &kind;
+  return Model(std::make_shared<Pipeline>(std::move(pipeline)));
+}
+
+Table read_for_training(const std::filesystem::path& path, const TrainOptions& options, ReadOptions reading,
+                        const Run& run) {
+  refuse_unused_options(chosen_kind(options), options);  // before a long read, not after
+  check_ranges(options);
+  if (options.resume != nullptr) return options.resume->read(path, reading, run);
+  const ColumnOptions& columns = options.columns;
+  if (columns.task != Task::regression) reading.targets = columns.target;
+  reading.keep_text.insert(reading.keep_text.end(), columns.categories.begin(), columns.categories.end());
+  return read_table(path, reading, run);
+}
+
+Table read_like(const Table& data, const std::filesystem::path& path, const TrainOptions& options, ReadOptions reading,
+                const Run& run) {
+  if (options.resume != nullptr) return options.resume->read(path, reading, run);
+  ExpectedColumns& expected = reading.expected.emplace(ExpectedColumns{.layout = data.layout});
+  const ColumnLookup lookup(data);
+  for (const std::string& name : options.columns.target)
+    expected.targets.push_back(data.columns[lookup.require(name, "--target")].name);
+  for (const Column& column : data.columns) {
+    const bool is_target = std::count(expected.targets.begin(), expected.targets.end(), column.name) > 0;
+    if (!is_target && !column.is_numeric()) expected.text.push_back(column.name);
+  }
+  return read_for_training(path, options, reading, run);
+}
+
+}  // namespace spinet

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "spinet/error.h"
+#include "spinet/results.h"
+#include "spinet/run.h"
+#include "train/schedule.h"
+
+namespace spinet {
+
+/// A model in training, as the epoch loop sees it.
+class Learner {
+ public:
+  enum class Copy { best, before_epoch };
+
+  virtual ~Learner() = default;
+
+  /// Shuffles for the epoch with this number.
+  virtual void begin_epoch(std::size_t number) = 0;
+  /// Takes the steps that start before `until`, a share of the epoch; the one at share s has the rate
+  /// `schedule.at(elapsed + s)`. Returns the epoch's mean loss so far.
+  virtual double advance(double until, const RateSchedule& schedule, double elapsed) = 0;
+  /// Adds training and validation figures. Returns the validation score, lower being better, if there is one.
+  virtual std::optional<double> end_epoch(Epoch& epoch) = 0;
+
+  /// The loss of the present weights on at most `rows` training rows, the same ones each time.
+  virtual double training_loss(std::size_t rows) = 0;
+
+  virtual void save(Copy copy) = 0;
+  virtual void restore(Copy copy) = 0;
+};
+
+struct LoopOptions {
+  std::size_t epochs = 0;
+  double learning_rate = 0;
+  Schedule schedule = Schedule::constant;
+  double warm_up = 0;
+  std::size_t patience = 0;  ///< 0 never stops early.
+  double tolerance = 0;      ///< A later epoch is kept while its score is within this share of the best.
+  /// Sees each finished epoch, and may add to it. Returning false ends training.
+  std::function<bool(Epoch&)> after_epoch;
+};
+
+/// The loss has grown without bound.
+class Divergence : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// The one epoch loop. It leaves the learner at its best epoch, and appends to `history`.
+/// Throws Divergence.
+void run_epochs(Learner& learner, const LoopOptions& options, const Run& run, History& history);
+
+}  // namespace spinet

@@ -1,0 +1,59 @@
+#include "train/options.h"
+
+#include <algorithm>
+
+#include "core/errors.h"
+
+namespace spinet {
+
+std::vector<Option> options_of(TrainOptions& o) {
+  return {
+      option("model", "KIND", o.model, "The kind of model (default mlp)"),
+      option("recipe", o.recipe, "auto (default) is the best recipe; plain is the textbook and nothing else"),
+      option("effort", o.effort, "How much time auto spends on accuracy (default normal)"),
+      option("hidden", "N,N", o.hidden, "Units in each hidden layer"),
+      option("activation", o.activation, "Of the hidden units"),
+      option("init", "START", o.init, "First weights: lecun, glorot, he, normal or uniform:R"),
+      option("ensemble", "N", o.ensemble, "Nets whose outputs are averaged"),
+      option("loss", o.loss, "What training minimises"),
+      option("optimizer", o.optimizer, "The update rule"),
+      option("learning-rate", "X", o.learning_rate, "The size of a step"),
+      option("schedule", o.schedule, "How the learning rate changes"),
+      option("momentum", "X", o.momentum, "The share of the last step that carries over (default 0.9)"),
+      option("batch-size", "N", o.batch_size, "Rows in a step"),
+      option("epochs", "N", o.epochs, "Passes over the rows"),
+      option("l2", "X", o.l2, "Adds X * w to the gradient of each weight"),
+      option("weight-decay", "X", o.weight_decay, "Shrinks each weight by rate * X a step"),
+      option("dropout", "P", o.dropout, "The chance that a hidden unit is left out of a step"),
+      option("class-weight", "WEIGHTS", o.class_weight, "balanced, or LABEL=WEIGHT,..."),
+      option("validation-split", "SHARE", o.validation_split, "Rows held out to choose the best epoch, such as 0.1"),
+      option("patience", "N", o.patience, "Stop after N epochs without a better validation; 0 never stops"),
+  };
+}
+
+void check_ranges(const TrainOptions& o) {
+  constexpr std::size_t kMostUnits = 1 << 20;
+  constexpr std::size_t kMostNets = 256;
+  const auto require = [](std::string_view name, const auto& value, const auto& holds, std::string_view range) {
+    if (value && !holds(*value)) refuse("--{} must be {}, not {}", name, range, *value);
+  };
+  const auto positive = [](auto x) { return x > 0; };
+  const auto not_negative = [](double x) { return x >= 0; };
+  const auto share = [](double x) { return x >= 0 && x < 1; };
+  require("learning-rate", o.learning_rate, positive, "above 0");
+  require("batch-size", o.batch_size, positive, "at least 1");
+  require("epochs", o.epochs, positive, "at least 1");
+  require(
+      "ensemble", o.ensemble, [](std::size_t n) { return n > 0 && n <= kMostNets; }, "from 1 to 256");
+  require("l2", o.l2, not_negative, "0 or more");
+  require("weight-decay", o.weight_decay, not_negative, "0 or more");
+  require("momentum", o.momentum, share, "from 0 to below 1");
+  require("dropout", o.dropout, share, "from 0 to below 1");
+  require("validation-split", o.validation_split, share, "from 0 to below 1");
+  for (const std::size_t units : o.hidden.value_or(std::vector<std::size_t>())) {
+    if (units == 0 || units > kMostUnits) refuse("--hidden: a layer has from 1 to {} units, not {}", kMostUnits, units);
+  }
+  if (o.validation != nullptr && o.validation_split) refuse("give --validation or --validation-split, not both");
+}
+
+}  // namespace spinet
