@@ -31,6 +31,8 @@ class Command {
   virtual void run(Console& console) = 0;
 };
 
+std::unique_ptr<Command> anneal_command();
+
 /// Every subcommand, in the order of the help text.
 std::vector<std::unique_ptr<Command>> all_commands();
 

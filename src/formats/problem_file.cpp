@@ -37,8 +37,10 @@ std::optional<ProblemFormat> recognize_problem(ProblemLines lines, const std::fi
   if (lines.width() > 3 && fold_case(lines.fields()[1]) == "qubo") return ProblemFormat::qubo;
   if (lines.setting("vartype") || fold_case(path.extension().string()) == ".coo") return ProblemFormat::coo;
   const std::optional<ProblemLines> heading = skip_headings(lines);
-  if (lines.width() > 3 || (heading && heading->fields()[0].empty())) return ProblemFormat::matrix;
-  if (lines.at_end() || (heading && names_edge_columns(*heading))) return std::nullopt;
+  if (lines.at_end() || (heading && named_term_columns(*heading))) return std::nullopt;
+  const bool has_blank_corner = heading && heading->fields()[0].empty();
+  const bool starts_a_triangle = lines.width() == 1 && lines.is_delimited();
+  if (lines.width() > 3 || has_blank_corner || starts_a_triangle) return ProblemFormat::matrix;
   return is_small_matrix(lines) ? std::optional(ProblemFormat::matrix) : std::nullopt;
 }
 

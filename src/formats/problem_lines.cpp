@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/text.h"
+#include "data/cells.h"
 
 namespace spinet {
 namespace {
@@ -86,7 +87,10 @@ std::optional<double> ProblemLines::number(std::size_t field) const {
   const std::string_view text = fields_[field];
   if (const std::optional<double> plain = parse_double(text)) return plain;
   const std::size_t comma = text.find(',');
-  if (comma == std::string_view::npos) return std::nullopt;
+  const std::size_t point = text.find('.');
+  if (comma == std::string_view::npos) return parse_number(text);
+  if (point != std::string_view::npos)
+    return parse_number(text, comma < point ? NumberMarks{'.', ','} : NumberMarks{',', '.'});
   std::string pointed(text);
   pointed[comma] = '.';
   const std::optional<double> value = parse_double(pointed);

@@ -12,6 +12,8 @@
 namespace spinet {
 namespace {
 
+Table table_to_come(const std::filesystem::path& path) { refuse("{}: tables cannot be read yet", path.string()); }
+
 std::string_view text_of_cell(const Column& column, size_t row) {
   return column.codes[row] == Column::kEmpty ? std::string_view() : column.levels[column.codes[row]];
 }
@@ -91,7 +93,7 @@ void check_row_labels(const Table& table, const std::vector<std::string>& names)
 }  // namespace
 
 Problem read_matrix_problem(const std::filesystem::path& path, std::optional<ProblemKind> kind, const Run& /*run*/) {
-  const Table table = read_table(path);
+  const Table table = table_to_come(path);
   const size_t size = table.rows();
   const bool has_names = table.has_header && !table.columns.empty();
   const size_t label_columns = has_names && table.columns.size() == size + 1 ? 1 : 0;
@@ -109,7 +111,7 @@ Problem read_matrix_problem(const std::filesystem::path& path, std::optional<Pro
 }
 
 std::vector<State> read_states(const std::filesystem::path& path, const Problem& problem) {
-  const Table table = read_table(path);
+  const Table table = table_to_come(path);
   const Matrix<double> cells = numbers_of_table(table, 0);
   std::unordered_map<std::string_view, size_t> columns;
   for (size_t col = 0; col < table.columns.size(); ++col) columns[table.columns[col].name] = col;

@@ -1,0 +1,153 @@
+#include "spinet/anneal.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "command.h"
+#include "spinet/csv_writer.h"
+#include "spinet/output_file.h"
+
+namespace spinet::cli {
+namespace {
+
+bool is_graph(const Problem& problem) { return problem.kind == ProblemKind::maxcut; }
+
+Json solution_json(const Solution& solution) {
+  Json json = {{"energy", solution.energy}};
+  if (solution.cut) json["cut"] = *solution.cut;
+  json["state"] = solution.state;
+  return json;
+}
+
+class Anneal : public Command {
+ public:
+  Usage usage() override {
+    std::vector<Option> search = options_of(options_);
+    search.push_back(option("start", "STATE|FILE", start_, "Start from values such as 0,1,1, or from a CSV of states"));
+    search.push_back(option("clamp", "NAME=VALUE,...", clamps_, "Hold variables at these values"));
+    return {"anneal",
+            "Solve an Ising, QUBO or max-cut problem by simulated annealing",
+            "spinet anneal G22.txt --time 10 -o sides.csv",
+            {option("problem", "PROBLEM", path_, "An edge list, a .qubo file, COO text, or a square matrix")},
+            {{"Files", with_output(options_of(reading_))}, {"Annealing", std::move(search)}}};
+  }
+
+  void run(Console& console) override {
+    refuse_overwriting(output_, {path_, start_});
+    problem_ = read_problem(path_, reading_, console.run());
+    options_.clamps = parse_clamps(clamps_, problem_);
+    if (!start_.empty()) options_.starts = read_starts();
+    // Opened first, so that a bad path shows before the search and not after it.
+    const bool to_file = output_ != "-";
+    std::optional<OutputFile> file;
+    if (to_file) file.emplace(output_);
+
+    result_ = anneal(problem_, options_, console.interruptible_run());
+
+    if (to_file) {
+      file->write(output_.ends_with(".json") ? json().dump(-1, ' ', false, Json::error_handler_t::replace) + '\n'
+                                             : csv());
+      file->commit();
+    }
+    if (console.wants_json()) return console.print_json(json());
+    if (to_file) return console.print(summary() + '\n');
+    console.print(csv());
+    console.notice(summary());
+  }
+
+ private:
+  std::vector<Option> with_output(std::vector<Option> options) {
+    options.push_back(option("output", "FILE", output_, "Write the states here: CSV, or JSON for a .json name"));
+    return options;
+  }
+
+  std::vector<State> read_starts() const {
+    std::error_code absent;
+    const bool is_list = start_.find_first_not_of("0123456789+-,. ") == std::string::npos && start_ != "-";
+    if (is_list && !std::filesystem::exists(start_, absent)) return {parse_state(start_, problem_)};
+    return read_states(start_, problem_);
+  }
+
+  bool maximized() const { return options_.maximize || is_graph(problem_); }
+  std::string_view objective() const { return is_graph(problem_) ? "cut" : "energy"; }
+
+  std::string csv() const {
+    std::string text;
+    CsvWriter writer(text);
+    if (is_graph(problem_)) writer.text("cut");
+    writer.text("energy");
+    for (std::size_t i = 0; i < problem_.variables; ++i) writer.text(problem_.name(i));
+    writer.end_row();
+    const auto write_row = [&](const State& state, double energy, double cut) {
+      if (is_graph(problem_)) writer.number(cut);
+      writer.number(energy);
+      for (const std::int8_t value : state) writer.integer(value);
+      writer.end_row();
+    };
+    for (std::size_t read = 0; read < result_.states.size(); ++read) {
+      write_row(result_.states[read], result_.energies[read], is_graph(problem_) ? result_.cuts[read] : 0);
+    }
+    if (options_.all) return text;
+    for (const Solution& solution : result_.top) write_row(solution.state, solution.energy, solution.cut.value_or(0));
+    return text;
+  }
+
+  Json json() const {
+    Json json = {{"kind", name_of(problem_.kind)},
+                 {"objective", objective()},
+                 {"sense", maximized() ? "maximize" : "minimize"},
+                 {"variables", problem_.variables},
+                 {"terms", problem_.terms.size()},
+                 {"reads", result_.energies.size()},
+                 {"sweeps", result_.sweeps},
+                 {"temperatures", {{"first", result_.first_temperature}, {"last", result_.last_temperature}}},
+                 {"seconds", {{"solve", result_.seconds}}},
+                 {"optimal", result_.optimal},
+                 {"interrupted", result_.interrupted}};
+    if (options_.target) json["reached_target"] = result_.reached_target;
+    if (problem_.names.empty()) {
+      json["first_number"] = problem_.first_number;
+    } else {
+      json["names"] = problem_.names;
+    }
+    json["best"] = solution_json(result_.best);
+    if (options_.top > 1) {
+      for (const Solution& solution : result_.top) json["top"].push_back(solution_json(solution));
+    }
+    json["energies"] = result_.energies;
+    if (is_graph(problem_)) json["cuts"] = result_.cuts;
+    if (options_.all) json["states"] = result_.states;
+    return json;
+  }
+
+  std::string summary() const {
+    constexpr std::array kSubjects{"an Ising problem", "a QUBO", "a graph"};
+    std::string text = fmt::format(
+        "{} the {} of {} with {} {} and {} {}\nbest {} {:.15g}, from {} reads of up to {} sweeps in {:.3g} s",
+        maximized() ? "maximised" : "minimised", objective(), kSubjects[static_cast<std::size_t>(problem_.kind)],
+        problem_.variables, is_graph(problem_) ? "nodes" : "variables", problem_.terms.size(),
+        is_graph(problem_) ? "edges" : "terms", objective(), result_.best.cut.value_or(result_.best.energy),
+        result_.energies.size(), result_.sweeps, result_.seconds);
+    if (result_.optimal) text += "; proven optimal";
+    if (options_.target) text += result_.reached_target ? "; the target was met" : "; the target was not met";
+    if (result_.interrupted) text += "; interrupted";
+    return text;
+  }
+
+  std::string path_;
+  std::string output_ = "-";
+  std::string start_;
+  std::string clamps_;
+  ProblemOptions reading_;
+  AnnealOptions options_;
+  Problem problem_;
+  AnnealResult result_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> anneal_command() { return std::make_unique<Anneal>(); }
+
+}  // namespace spinet::cli
