@@ -11,8 +11,11 @@
 
 namespace spinet {
 
-enum class Task { classification, regression };
-constexpr auto names_of(Task /*tag*/) { return std::to_array<std::string_view>({"classification", "regression"}); }
+/// `unsupervised` belongs to a model of the rows themselves, and cannot be asked for.
+enum class Task { classification, regression, unsupervised };
+constexpr auto names_of(Task /*tag*/) {
+  return std::to_array<std::string_view>({"classification", "regression", "unsupervised"});
+}
 
 /// Where day, month and year stand in a date such as 01/02/03.
 enum class DateOrder { dmy, mdy, ymd };

@@ -43,7 +43,7 @@ class Model {
   /// The same for one row, with the least delay.
   void predict(std::span<const float> inputs, std::span<float> outputs) const;
 
-  /// Compares the answers with the table's own targets.
+  /// Compares the answers with the table's own targets. An unsupervised model says how well it explains the rows.
   Evaluation evaluate(const Table& table, const Run& run = {}) const;
 
   /// Such as "mlp".
@@ -53,7 +53,11 @@ class Model {
   std::vector<std::string> inputs() const;
   const std::vector<std::string>& targets() const;
   const std::vector<std::string>& labels() const;
+  /// Of an unsupervised model: the names of the numbers that it answers with, such as "h1".
+  std::vector<std::string> features() const;
   std::vector<ColumnSummary> columns() const;
+  /// What this kind of model has to show beyond its settings.
+  std::vector<Listing> listings() const;
   const History& history() const;
   Settings settings() const;
   std::map<std::string, Tensor> tensors() const;

@@ -5,19 +5,21 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 namespace spinet {
 
 /// Measures by name. Classification: accuracy, error, log_loss, brier, auc. Regression: rmse, mae, r2.
+/// Boltzmann machines: log_likelihood, log_partition, and standard_error where those are estimates.
 using Figures = std::map<std::string, double>;
 
 /// A model's answers, one row after another.
 struct Predictions {
   std::size_t rows = 0;
-  std::size_t cols = 0;               ///< The number of classes, or of targets.
+  std::size_t cols = 0;               ///< The number of classes, of targets, or of features.
   std::vector<std::int32_t> classes;  ///< Classification: for each row, an index into the model's labels.
-  std::vector<float> probabilities;   ///< Classification: rows x cols.
+  std::vector<float> probabilities;   ///< Classification, and an unsupervised model's features: rows x cols.
   std::vector<double> values;         ///< Regression: rows x cols.
 };
 
@@ -34,12 +36,23 @@ struct TargetResult {
   Figures figures;
 };
 
+/// A table that is particular to one kind of model, such as a Boltzmann machine's couplings.
+struct Listing {
+  using Cell = std::variant<double, std::string>;
+
+  std::string name;  ///< In snake case.
+  std::vector<std::string> header;
+  std::vector<std::vector<Cell>> rows;  ///< The most telling ones first.
+};
+
 /// How well a model does on rows whose answers are known.
 struct Evaluation {
   std::size_t rows = 0;
   Figures figures;
   std::vector<ClassResult> classes;
   std::vector<TargetResult> targets;
+  std::string method;  ///< How the figures were found, where there are several ways: "exact", for one.
+  std::vector<Listing> listings;
 };
 
 struct Epoch {

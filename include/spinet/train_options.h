@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "spinet/boltzmann_options.h"
 #include "spinet/choices.h"
 #include "spinet/columns.h"
 #include "spinet/option.h"
@@ -44,6 +45,8 @@ struct TrainOptions {
   std::optional<double> validation_split;  ///< The share of rows held out to choose the best epoch.
   std::optional<std::size_t> patience;     ///< Stop after this many epochs without a better validation; 0: never.
 
+  BoltzmannOptions boltzmann;
+
   const Table* validation = nullptr;  ///< Validate on these rows instead of a split.
   const Table* test = nullptr;        ///< Measured after each epoch; never steers training.
   const Model* resume = nullptr;      ///< Go on from this model, with its columns and encoders.
@@ -52,7 +55,7 @@ struct TrainOptions {
   std::function<void(std::span<const ColumnSummary>)> on_columns;
 };
 
-/// The fields from `model` to `patience`, by name.
+/// The fields from `model` up to `validation`, by name.
 std::vector<Option> options_of(TrainOptions& options);
 
 }  // namespace spinet

@@ -112,6 +112,7 @@ void to_json(Json& json, const TargetSpec& target) {
           {"names", target.names},
           {"labels", target.labels},
           {"task_inferred", target.task_inferred}};
+  if (target.task == Task::unsupervised) json["features"] = target.features;
 }
 
 void from_json(const Json& json, TargetSpec& target) {
@@ -120,11 +121,12 @@ void from_json(const Json& json, TargetSpec& target) {
               .names = json.at("names"),
               .labels = json.at("labels"),
               .task_inferred = json.at("task_inferred")};
+    if (target.task == Task::unsupervised) target.features = size_in(json.at("features"));
   });
   if (target.task == Task::classification) {
     require_valid(target.names.size() == 1, "classes need one target");
     require_valid(target.labels.size() >= 2 && target.labels.size() <= kMaxClasses, "too few or too many classes");
-  } else {
+  } else if (target.task == Task::regression) {
     require_valid(!target.names.empty() && target.labels.empty(), "a regression needs targets, and has no labels");
   }
   require_distinct(target.names, "targets");

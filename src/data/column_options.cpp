@@ -5,7 +5,7 @@ namespace spinet {
 std::vector<Option> options_of(ColumnOptions& options) {
   return {
       option("target", "COLS", options.target, "The column or columns to predict"),
-      option("task", options.task, "Default: inferred from the target"),
+      option("task", "classification|regression", options.task, "Default: inferred from the target"),
       option("ignore", "COLS", options.ignore, "Columns to leave out"),
       option("weight", "COL", options.weight, "A column of row weights"),
       option("split-by", "COL", options.split_by, "Keep rows that agree in this column on one side of the validation"),

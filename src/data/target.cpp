@@ -202,6 +202,8 @@ void bind_weights(const Table& table, const Column& column, TargetValues& values
 }  // namespace
 
 TargetSpec infer_target(const Table& table, const ColumnOptions& options) {
+  if (options.task == Task::unsupervised)
+    refuse("--task is classification or regression; to learn without a target, choose another --model");
   const std::vector<const Column*> columns = find_targets(table, options);
   if (table.rows() == 0) refuse("{} has no rows to learn from", table.source);
   TargetSpec target{.task = Task::regression, .task_inferred = !options.task};
@@ -250,8 +252,9 @@ TargetValues bind(const TargetSpec& target, const Table& table, const std::strin
 }
 
 std::vector<ColumnSummary> summarize(const TargetSpec& target) {
-  std::string detail(name_of(target.task));
-  const bool could_be_either = target.task == Task::regression || parse_double(target.labels[0]);
+  const bool unsupervised = target.task == Task::unsupervised;
+  std::string detail(unsupervised ? "names the rows" : name_of(target.task));
+  const bool could_be_either = !unsupervised && (target.task == Task::regression || parse_double(target.labels[0]));
   if (target.task_inferred) detail += could_be_either && target.names.size() == 1 ? " (inferred; see --task)" : "";
   if (target.task == Task::classification) {
     detail += fmt::format(", {} classes: {}", target.labels.size(), quote_some(target.labels, 4));

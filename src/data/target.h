@@ -14,14 +14,18 @@ namespace spinet {
 
 inline constexpr size_t kMaxClasses = 10'000;
 
-/// What a supervised model predicts.
+/// What a model predicts. An unsupervised one needs no names or labels; it may keep those that name its rows.
 struct TargetSpec {
   Task task = Task::classification;
   std::vector<std::string> names;   ///< One column for classification, one or more for regression.
   std::vector<std::string> labels;  ///< The classes as the file spells them, sorted (by value if they are numbers).
   bool task_inferred = false;
+  size_t features = 0;  ///< Unsupervised: the numbers that it answers with for each row.
 
-  size_t outputs() const { return task == Task::classification ? labels.size() : names.size(); }
+  size_t outputs() const {
+    if (task == Task::unsupervised) return features;
+    return task == Task::classification ? labels.size() : names.size();
+  }
 };
 
 /// The targets of every row of a table.

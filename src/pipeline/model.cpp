@@ -31,11 +31,11 @@ std::vector<ColumnSummary> describe_columns(const Pipeline& pipeline) {
 
 Predictions blank_predictions(const TargetSpec& target, size_t rows) {
   Predictions predictions{rows, target.outputs()};
-  if (target.task == Task::classification) {
-    predictions.classes.resize(rows);
-    predictions.probabilities.resize(rows * target.outputs());
-  } else {
+  if (target.task == Task::classification) predictions.classes.resize(rows);
+  if (target.task == Task::regression) {
     predictions.values.resize(rows * target.outputs());
+  } else {
+    predictions.probabilities.resize(rows * target.outputs());
   }
   return predictions;
 }
@@ -49,6 +49,18 @@ Predictions predict_frame(const Pipeline& pipeline, const Frame& frame) {
     }
   });
   return out;
+}
+
+Evaluation Estimator::evaluate(const Pipeline& pipeline, const Table& table, const Run& run) const {
+  const LabelledFrame data = bind_labelled(pipeline, table, run);
+  const Predictions answers = predict_frame(pipeline, data.frame);
+  const TargetValues& truth = data.targets;
+  if (pipeline.target.task == Task::classification) {
+    return evaluate_classes({answers.probabilities.data(), answers.rows, answers.cols}, truth.classes, truth.rows,
+                            pipeline.target.labels);
+  }
+  return evaluate_values({answers.values.data(), answers.rows, answers.cols}, truth.numbers.view(), truth.rows,
+                         pipeline.target.names);
 }
 
 Model::Model(std::shared_ptr<const Pipeline> pipeline) : pipeline_(std::move(pipeline)) {}
@@ -96,17 +108,7 @@ void Model::predict(std::span<const float> inputs, std::span<float> outputs) con
 }
 
 Evaluation Model::evaluate(const Table& table, const Run& run) const {
-  return with_threads(run.threads, [&] {
-    const LabelledFrame data = bind_labelled(*pipeline_, table, run);
-    const Predictions answers = predict_frame(*pipeline_, data.frame);
-    const TargetValues& truth = data.targets;
-    if (task() == Task::classification) {
-      return evaluate_classes({answers.probabilities.data(), answers.rows, answers.cols}, truth.classes, truth.rows,
-                              labels());
-    }
-    return evaluate_values({answers.values.data(), answers.rows, answers.cols}, truth.numbers.view(), truth.rows,
-                           targets());
-  });
+  return with_threads(run.threads, [&] { return pipeline_->estimator->evaluate(*pipeline_, table, run); });
 }
 
 std::vector<std::string> Model::inputs() const {
@@ -120,6 +122,8 @@ Task Model::task() const { return pipeline_->target.task; }
 const std::vector<std::string>& Model::targets() const { return pipeline_->target.names; }
 const std::vector<std::string>& Model::labels() const { return pipeline_->target.labels; }
 std::vector<ColumnSummary> Model::columns() const { return describe_columns(*pipeline_); }
+std::vector<std::string> Model::features() const { return pipeline_->estimator->features(*pipeline_); }
+std::vector<Listing> Model::listings() const { return pipeline_->estimator->listings(*pipeline_); }
 const History& Model::history() const { return pipeline_->history; }
 Settings Model::settings() const { return pipeline_->estimator->state().settings; }
 std::map<std::string, Tensor> Model::tensors() const { return pipeline_->estimator->state().tensors; }

@@ -12,6 +12,8 @@
 
 namespace spinet {
 
+struct Pipeline;
+
 /// A fitted model with its own encoder: all that lies between a frame and the answers.
 class Estimator {
  public:
@@ -24,6 +26,12 @@ class Estimator {
   virtual void predict(MatrixView<const float> inputs, MatrixView<float> outputs) const = 0;
 
   virtual State state() const = 0;
+
+  /// Unless overridden, compares the answers with the table's targets. `pipeline` is the one that holds this.
+  virtual Evaluation evaluate(const Pipeline& pipeline, const Table& table, const Run& run) const;
+  /// See Model::features and Model::listings.
+  virtual std::vector<std::string> features(const Pipeline& /*pipeline*/) const { return {}; }
+  virtual std::vector<Listing> listings(const Pipeline& /*pipeline*/) const { return {}; }
 };
 
 struct Kind;

@@ -32,7 +32,7 @@ void refuse_unused_options(const Kind& kind, TrainOptions options) {
 }
 
 void refuse_another_target(const Table& data, const ColumnOptions& asked, const TargetSpec& resumed) {
-  if (asked.target.empty() && !asked.task) return;
+  if (resumed.task == Task::unsupervised || (asked.target.empty() && !asked.task)) return;
   ColumnOptions completed = asked;
   if (completed.target.empty()) completed.target = resumed.names;
   const ColumnLookup lookup(data);
@@ -50,7 +50,9 @@ Model train(const Table& data, const TrainOptions& options, const Run& run) {
   refuse_unused_options(kind, options);
   check_ranges(options);
   if (options.resume != nullptr) refuse_another_target(data, options.columns, options.resume->pipeline().target);
-  Pipeline pipeline = with_threads(run.threads, [&] { return kind.train(data, options, run); });
+  TrainOptions settled = options;
+  if (settled.hidden == std::vector<size_t>{0}) settled.hidden->clear();
+  Pipeline pipeline = with_threads(run.threads, [&] { return kind.train(data, settled, run); });
   pipeline.kind = &kind;
   return Model(std::make_shared<Pipeline>(std::move(pipeline)));
 }

@@ -11,7 +11,7 @@ std::vector<Option> options_of(TrainOptions& o) {
       option("model", "KIND", o.model, "The kind of model (default mlp)"),
       option("recipe", o.recipe, "auto (default) is the best recipe; plain is the textbook and nothing else"),
       option("effort", o.effort, "How much time auto spends on accuracy (default normal)"),
-      option("hidden", "N,N", o.hidden, "Units in each hidden layer"),
+      option("hidden", "N,N", o.hidden, "Units in each hidden layer; 0 for no layer"),
       option("activation", o.activation, "Of the hidden units"),
       option("init", "START", o.init, "First weights: lecun, glorot, he, normal or uniform:R"),
       option("ensemble", "N", o.ensemble, "Nets whose outputs are averaged"),
@@ -28,6 +28,14 @@ std::vector<Option> options_of(TrainOptions& o) {
       option("class-weight", "WEIGHTS", o.class_weight, "balanced, or LABEL=WEIGHT,..."),
       option("validation-split", "SHARE", o.validation_split, "Rows held out to choose the best epoch, such as 0.1"),
       option("patience", "N", o.patience, "Stop after N epochs without a better validation; 0 never stops"),
+      option("sampler", o.boltzmann.sampler, "Boltzmann machines: how the statistics of a step are found"),
+      option("sweeps", "N", o.boltzmann.sweeps, "Boltzmann machines: Gibbs sweeps in a step, the k of CD-k"),
+      option("chains", "N", o.boltzmann.chains, "Boltzmann machines: states in the free phase"),
+      option("temperature", "T", o.boltzmann.temperature, "boltzmann: of the equilibrium (default 1)"),
+      option("states", o.boltzmann.states, "boltzmann: units are 0/1 or -1/1 (default: as the data)"),
+      option("edges", "FILE", o.boltzmann.edges, "boltzmann: the links, two unit names a line (default: all)"),
+      option("visible", o.boltzmann.visible, "Boltzmann machines: what numbers other than 0 and 1 become"),
+      option("centred", "yes|no", o.boltzmann.centred, "Boltzmann machines: centre the gradient (default yes)"),
   };
 }
 
@@ -50,8 +58,13 @@ void check_ranges(const TrainOptions& o) {
   require("momentum", o.momentum, share, "from 0 to below 1");
   require("dropout", o.dropout, share, "from 0 to below 1");
   require("validation-split", o.validation_split, share, "from 0 to below 1");
+  require("sweeps", o.boltzmann.sweeps, positive, "at least 1");
+  require("chains", o.boltzmann.chains, positive, "at least 1");
+  require("temperature", o.boltzmann.temperature, positive, "above 0");
   for (const std::size_t units : o.hidden.value_or(std::vector<std::size_t>())) {
-    if (units == 0 || units > kMostUnits) refuse("--hidden: a layer has from 1 to {} units, not {}", kMostUnits, units);
+    const bool no_layer = units == 0 && o.hidden->size() == 1;
+    if ((units == 0 && !no_layer) || units > kMostUnits)
+      refuse("--hidden: a layer has from 1 to {} units, not {}", kMostUnits, units);
   }
   if (o.validation != nullptr && o.validation_split) refuse("give --validation or --validation-split, not both");
 }
