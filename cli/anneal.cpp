@@ -63,7 +63,7 @@ class Anneal : public Command {
     return options;
   }
 
-  std::vector<State> read_starts() const {
+  std::vector<Assignment> read_starts() const {
     std::error_code absent;
     const bool is_list = start_.find_first_not_of("0123456789+-,. ") == std::string::npos && start_ != "-";
     if (is_list && !std::filesystem::exists(start_, absent)) return {parse_state(start_, problem_)};
@@ -80,7 +80,7 @@ class Anneal : public Command {
     writer.text("energy");
     for (std::size_t i = 0; i < problem_.variables; ++i) writer.text(problem_.name(i));
     writer.end_row();
-    const auto write_row = [&](const State& state, double energy, double cut) {
+    const auto write_row = [&](const Assignment& state, double energy, double cut) {
       if (is_graph(problem_)) writer.number(cut);
       writer.number(energy);
       for (const std::int8_t value : state) writer.integer(value);

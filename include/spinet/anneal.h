@@ -47,7 +47,7 @@ struct AnnealOptions {
       temperatures;  ///< One to sample at; first and last; or every step. None: chosen from the problem.
   std::optional<std::size_t> tempering;  ///< Each read is parallel tempering on this many temperatures.
   std::optional<bool> descent;           ///< End each read in a local optimum. On, except at one fixed temperature.
-  std::vector<State> starts;             ///< Read r starts from number r modulo their count. None: random states.
+  std::vector<Assignment> starts;        ///< Read r starts from number r modulo their count. None: random states.
   std::vector<Clamp> clamps;
   std::size_t top = 1;         ///< How many distinct states to return.
   bool all = false;            ///< Return the state of every read too.
@@ -58,24 +58,24 @@ struct AnnealOptions {
 std::vector<Option> options_of(AnnealOptions& options);
 
 /// A state from text such as "0,1,1".
-State parse_state(std::string_view text, const Problem& problem);
+Assignment parse_state(std::string_view text, const Problem& problem);
 
 /// Clamps from text such as "a=1,b=0", by the variables' names or numbers.
 std::vector<Clamp> parse_clamps(std::string_view text, const Problem& problem);
 
 struct Solution {
-  State state;
+  Assignment state;
   double energy = 0;
   std::optional<double> cut;  ///< For a graph.
 };
 
 struct AnnealResult {
   Solution best;
-  std::vector<Solution> top;     ///< The best distinct states, `best` first.
-  std::vector<double> energies;  ///< One for each read.
-  std::vector<double> cuts;      ///< One for each read, for a graph.
-  std::vector<State> states;     ///< One for each read, with `all`.
-  std::size_t sweeps = 0;        ///< Of the longest read.
+  std::vector<Solution> top;       ///< The best distinct states, `best` first.
+  std::vector<double> energies;    ///< One for each read.
+  std::vector<double> cuts;        ///< One for each read, for a graph.
+  std::vector<Assignment> states;  ///< One for each read, with `all`.
+  std::size_t sweeps = 0;          ///< Of the longest read.
   double first_temperature = 0;
   double last_temperature = 0;
   bool optimal = false;  ///< Exact elimination left nothing to search, so `best` is proven.

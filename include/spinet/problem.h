@@ -29,7 +29,7 @@ enum class ProblemKind {
 constexpr auto names_of(ProblemKind /*kind*/) { return std::to_array<std::string_view>({"ising", "qubo", "maxcut"}); }
 
 /// The value of each variable, in order.
-using State = std::vector<std::int8_t>;
+using Assignment = std::vector<std::int8_t>;
 
 /// The energy offset + the sum of the terms, with dimod's sign: a positive weight pushes two spins apart.
 struct Problem {
@@ -68,6 +68,6 @@ std::vector<Option> options_of(ProblemOptions& options);
 Problem read_problem(const std::filesystem::path& path, const ProblemOptions& options = {}, const Run& run = {});
 
 /// Reads states of `problem` from a table with a row for each state and a column for each variable.
-std::vector<State> read_states(const std::filesystem::path& path, const Problem& problem);
+std::vector<Assignment> read_states(const std::filesystem::path& path, const Problem& problem);
 
 }  // namespace spinet

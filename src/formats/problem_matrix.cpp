@@ -110,7 +110,7 @@ Problem read_matrix_problem(const std::filesystem::path& path, std::optional<Pro
   return problem;
 }
 
-std::vector<State> read_states(const std::filesystem::path& path, const Problem& problem) {
+std::vector<Assignment> read_states(const std::filesystem::path& path, const Problem& problem) {
   const Table table = table_to_come(path);
   const Matrix<double> cells = numbers_of_table(table, 0);
   std::unordered_map<std::string_view, size_t> columns;
@@ -120,7 +120,7 @@ std::vector<State> read_states(const std::filesystem::path& path, const Problem&
     refuse("{} has {} values in a row, and the problem {} variables", table.source, cells.cols(), problem.variables);
   }
   if (cells.rows() == 0) refuse("{} holds no state", table.source);
-  std::vector<State> states(cells.rows(), State(problem.variables));
+  std::vector<Assignment> states(cells.rows(), Assignment(problem.variables));
   for (size_t i = 0; i < problem.variables; ++i) {
     const auto found = columns.find(problem.name(i));
     if (by_name && found == columns.end())

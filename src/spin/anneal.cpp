@@ -201,7 +201,7 @@ class Annealer {
     if (options_.starts.empty()) return {core().size(), random};
     Replicas states(core().size());
     for (size_t lane = 0; lane < kLanes; ++lane) {
-      const State& start = options_.starts[(first_read + lane) % options_.starts.size()];
+      const Assignment& start = options_.starts[(first_read + lane) % options_.starts.size()];
       for (size_t spin = 0; spin < core().size(); ++spin) states.set(spin, lane, start[reduction_.kept()[spin]] == 1);
     }
     return states;

@@ -63,7 +63,7 @@ void check_temperatures(const AnnealOptions& options) {
 }
 
 void check_states(const Problem& problem, const AnnealOptions& options) {
-  for (const State& start : options.starts) {
+  for (const Assignment& start : options.starts) {
     if (start.size() != problem.variables) {
       refuse("a starting state has {} values, and the problem {} variables", start.size(), problem.variables);
     }
@@ -101,8 +101,8 @@ std::vector<Option> options_of(AnnealOptions& options) {
   };
 }
 
-State parse_state(std::string_view text, const Problem& problem) {
-  State state;
+Assignment parse_state(std::string_view text, const Problem& problem) {
+  Assignment state;
   for (const std::string& item : detail::split_list(text)) {
     state.push_back(checked_value(parse_double(item), item, problem));
   }

@@ -10,12 +10,12 @@
 namespace spinet::spin {
 namespace {
 
-bool is_mirror_image(const State& a, const State& b) {
+bool is_mirror_image(const Assignment& a, const Assignment& b) {
   return std::equal(a.begin(), a.end(), b.begin(), [](int x, int y) { return x == -y; });
 }
 
 // What flipping each variable of the core adds to its energy, cheapest first.
-std::vector<std::pair<double, std::uint32_t>> flip_costs(const Reduction& reduction, const State& state) {
+std::vector<std::pair<double, std::uint32_t>> flip_costs(const Reduction& reduction, const Assignment& state) {
   const Graph& core = reduction.core();
   const auto spin_of = [&](size_t spin) { return state[reduction.kept()[spin]] == 1 ? 1.0 : -1.0; };
   std::vector<std::pair<double, std::uint32_t>> costs;
@@ -70,8 +70,8 @@ std::string Tally::describe(double cost) const {
   return fmt::format("{} {:.12g}", is_graph_ ? "cut" : "energy", value_of_cost(cost));
 }
 
-State Tally::state_of(const Replicas& states, size_t lane) const {
-  State state(states.spins());
+Assignment Tally::state_of(const Replicas& states, size_t lane) const {
+  Assignment state(states.spins());
   const std::int8_t low = problem_.low_value();
   for (size_t i = 0; i < state.size(); ++i) state[i] = states.on(i, lane) ? std::int8_t{1} : low;
   return state;
@@ -108,7 +108,7 @@ void Tally::offer_to_top(const ReadBlock& block, size_t lane) {
   if (top.size() > options_.top) top.pop_back();
 }
 
-void Tally::offer_flips(const State& state, std::span<const std::uint32_t> variables) {
+void Tally::offer_flips(const Assignment& state, std::span<const std::uint32_t> variables) {
   Replicas states(state.size());
   for (size_t i = 0; i < state.size(); ++i) states.set_lanes_on(i, state[i] == 1 ? kAllLanes : 0);
   for (size_t lane = 0; lane < variables.size(); ++lane) states.set(variables[lane], lane, state[variables[lane]] != 1);
@@ -119,7 +119,7 @@ void Tally::offer_flips(const State& state, std::span<const std::uint32_t> varia
 }
 
 void Tally::add_neighbors_of_top(const Reduction& reduction) {
-  std::set<State> visited;
+  std::set<Assignment> visited;
   while (visited.size() < 2 * options_.top) {
     const auto next = std::find_if(result_.top.begin(), result_.top.end(),
                                    [&](const Solution& known) { return visited.insert(known.state).second; });

@@ -45,10 +45,10 @@ class Tally {
   double cost_of_sum(double sum) const { return direction_ * (sum + problem_.offset); }
   double cut_of_sum(double sum) const { return (total_weight_ - sum) / 2; }
   double value_of_cost(double cost) const;
-  State state_of(const Replicas& states, size_t lane) const;
+  Assignment state_of(const Replicas& states, size_t lane) const;
   bool would_enter_top(double cost) const;
   void offer_to_top(const ReadBlock& block, size_t lane);
-  void offer_flips(const State& state, std::span<const std::uint32_t> variables);
+  void offer_flips(const Assignment& state, std::span<const std::uint32_t> variables);
 
   const Problem& problem_;
   const AnnealOptions& options_;

@@ -50,7 +50,7 @@ TEST(Anneal, EveryReadIsALocalMinimumWithItsOwnEnergyOnEveryTarget) {
       for (size_t read = 0; read < 35; ++read) {
         EXPECT_NEAR(result.energies[read], energy_of(problem, result.states[read]), 1e-9);
         for (size_t i = 0; i < problem.variables; ++i) {
-          State flipped = result.states[read];
+          Assignment flipped = result.states[read];
           flipped[i] = flipped[i] == 1 ? problem.low_value() : std::int8_t{1};
           EXPECT_GE(energy_of(problem, flipped), result.energies[read] - 1e-9);
         }
@@ -121,9 +121,9 @@ TEST(Anneal, SolvesDegenerateProblems) {
     EXPECT_NEAR(anneal(fields, {.top = top}).best.energy, -0.1, 1e-15);
     EXPECT_EQ(anneal({.offset = 2}, {.top = top}).best.energy, 2);
     EXPECT_EQ(anneal({.variables = 3}, {.top = top}).best.state.size(), 3U);
-    EXPECT_EQ(anneal({.variables = 1, .terms = {{0, 0, -2}}}, {.top = top}).best.state, State{1});
-    const State state = anneal(uneven, {.top = top}).best.state;
-    EXPECT_EQ(State(state.begin(), state.begin() + 2), (State{-1, -1}));
+    EXPECT_EQ(anneal({.variables = 1, .terms = {{0, 0, -2}}}, {.top = top}).best.state, Assignment{1});
+    const Assignment state = anneal(uneven, {.top = top}).best.state;
+    EXPECT_EQ(Assignment(state.begin(), state.begin() + 2), (Assignment{-1, -1}));
     EXPECT_EQ(state[2], -state[3]);
   }
 }
@@ -133,7 +133,7 @@ TEST(Anneal, TopStatesAreTheBestDistinctOnes) {
   std::vector<double> energies = all_energies(problem);
   std::sort(energies.begin(), energies.end());
   const AnnealResult result = anneal(problem, {.top = 8});
-  std::set<State> distinct;
+  std::set<Assignment> distinct;
   ASSERT_EQ(result.top.size(), 8U);
   for (size_t rank = 0; rank < 8; ++rank) {
     EXPECT_NEAR(result.top[rank].energy, energies[rank], 1e-12);
@@ -161,7 +161,7 @@ TEST(Anneal, AReadEndsNoWorseThanItsStart) {
   const Solution good = anneal(problem).best;
   for (const double energy : anneal(problem, {.sweeps = 3, .starts = {good.state}}).energies)
     EXPECT_LE(energy, good.energy);
-  const State ones(100, 1);
+  const Assignment ones(100, 1);
   EXPECT_EQ(anneal(problem, {.sweeps = 0, .descent = false, .starts = {ones}}).best.state, ones);
 }
 

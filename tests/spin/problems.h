@@ -10,7 +10,7 @@
 namespace spinet::testing {
 
 /// The energy by its definition, with none of the library's conversions.
-inline double energy_of(const Problem& problem, const State& state) {
+inline double energy_of(const Problem& problem, const Assignment& state) {
   double energy = problem.offset;
   for (const Term& term : problem.terms) {
     if (term.i != term.j) energy += term.weight * state[term.i] * state[term.j];
@@ -22,7 +22,7 @@ inline double energy_of(const Problem& problem, const State& state) {
 /// The energies of all states. Bit i of the index says whether variable i is 1.
 inline std::vector<double> all_energies(const Problem& problem) {
   std::vector<double> energies(std::size_t{1} << problem.variables);
-  State state(problem.variables);
+  Assignment state(problem.variables);
   for (std::size_t bits = 0; bits < energies.size(); ++bits) {
     for (std::size_t i = 0; i < state.size(); ++i)
       state[i] = (bits >> i & 1) != 0 ? std::int8_t{1} : problem.low_value();

@@ -56,7 +56,7 @@ double deviations_from(const std::vector<double>& probabilities, const std::vect
 
 std::vector<size_t> states_as_bits(const AnnealResult& result) {
   std::vector<size_t> samples;
-  for (const State& state : result.states) {
+  for (const Assignment& state : result.states) {
     samples.push_back(0);
     for (size_t i = 0; i < state.size(); ++i) samples.back() |= (state[i] == 1 ? 1U : 0U) << i;
   }
