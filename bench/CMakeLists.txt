@@ -7,3 +7,8 @@ function(spinet_benchmark name)
   target_link_libraries(${name} PRIVATE spinet fmt::fmt nlohmann_json::nlohmann_json ${ARGN})
   add_dependencies(benchmarks ${name})
 endfunction()
+
+spinet_find_library(floatfann floatfann.h libfann-dev fann)
+spinet_find_library(openblas cblas.h libopenblas-dev openblas)
+spinet_benchmark(time_predict floatfann::floatfann)
+spinet_benchmark(time_product openblas::openblas)

@@ -2,8 +2,17 @@
 
 namespace spinet::cli {
 
+std::unique_ptr<Command> train_command();
+std::unique_ptr<Command> predict_command();
+std::unique_ptr<Command> evaluate_command();
+std::unique_ptr<Command> info_command();
+
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
+  commands.push_back(train_command());
+  commands.push_back(predict_command());
+  commands.push_back(evaluate_command());
+  commands.push_back(info_command());
   commands.push_back(anneal_command());
   return commands;
 }

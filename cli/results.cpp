@@ -1,0 +1,125 @@
+#include "results.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "text_table.h"
+
+namespace spinet::cli {
+namespace {
+
+constexpr std::size_t kMostColumnLines = 40;
+constexpr std::size_t kMostConfusionClasses = 30;
+
+std::string percent(std::optional<double> share) { return share ? fmt::format("{:.2f}%", 100 * *share) : "-"; }
+
+std::string figure_text(const std::string& name, double value) {
+  return name == "accuracy" || name == "error" ? percent(value) : fmt::format("{:.5g}", value);
+}
+
+std::string figure_title(const std::string& name) {
+  static const std::map<std::string, std::string> titles{
+      {"auc", "AUC"},           {"brier", "Brier score"}, {"error", "classification error"},
+      {"log_loss", "log-loss"}, {"mae", "MAE"},           {"r2", "R²"},
+      {"rmse", "RMSE"}};
+  return titles.contains(name) ? titles.at(name) : name;
+}
+
+std::string classes_text(const std::vector<ClassResult>& classes) {
+  TextRows measures{{"class", "rows", "precision", "recall"}};
+  TextRows confusion{{"true \\ predicted"}};
+  for (const ClassResult& entry : classes) {
+    measures.push_back({entry.label, fmt::to_string(entry.rows), percent(entry.precision), percent(entry.recall)});
+    if (classes.size() > kMostConfusionClasses) continue;
+    confusion[0].push_back(entry.label);
+    confusion.push_back({entry.label});
+    for (const std::size_t count : entry.predicted) confusion.back().push_back(fmt::to_string(count));
+  }
+  const bool shown = classes.size() <= kMostConfusionClasses;
+  return "\n" + format_table(measures, "<>") + "\nConfusion matrix" +
+         (shown ? "\n" + format_table(confusion, "<>") : ": too large to show here; --json has it\n");
+}
+
+Json nullable(std::optional<double> value) { return value ? Json(*value) : Json(); }
+
+}  // namespace
+
+std::string columns_text(std::span<const ColumnSummary> columns) {
+  TextRows rows{{"column", "used as", ""}};
+  std::map<std::string, std::size_t> further;
+  for (const ColumnSummary& column : columns) {
+    if (rows.size() <= kMostColumnLines) {
+      rows.push_back({column.name, column.kind, column.detail});
+    } else {
+      ++further[column.kind];
+    }
+  }
+  for (const auto& [kind, count] : further) rows.push_back({fmt::format("and {} more", count), kind});
+  return format_table(rows);
+}
+
+Json columns_json(std::span<const ColumnSummary> columns) {
+  Json json = Json::array();
+  for (const ColumnSummary& column : columns) {
+    json.push_back({{"name", column.name}, {"kind", column.kind}, {"detail", column.detail}});
+  }
+  return json;
+}
+
+std::string figures_text(const Figures& figures, std::string_view prefix) {
+  TextRows rows;
+  for (const auto& [name, value] : figures) {
+    rows.push_back({std::string(prefix) + figure_title(name), figure_text(name, value)});
+  }
+  return format_table(rows);
+}
+
+std::string evaluation_text(const Evaluation& evaluation) {
+  std::string text = fmt::format("{} rows\n{}", evaluation.rows, figures_text(evaluation.figures));
+  if (!evaluation.classes.empty()) text += classes_text(evaluation.classes);
+  if (evaluation.targets.size() > 1) {
+    TextRows rows{{"target", "RMSE", "MAE", "R²"}};
+    for (const TargetResult& target : evaluation.targets) {
+      rows.push_back({target.name});
+      for (const char* name : {"rmse", "mae", "r2"}) rows.back().push_back(figure_text(name, target.figures.at(name)));
+    }
+    text += "\n" + format_table(rows, "<>");
+  }
+  return text;
+}
+
+Json evaluation_json(const Evaluation& evaluation) {
+  Json json{{"rows", evaluation.rows}};
+  json.update(Json(evaluation.figures));
+  for (const ClassResult& entry : evaluation.classes) {
+    json["classes"].push_back({{"label", entry.label},
+                               {"rows", entry.rows},
+                               {"precision", nullable(entry.precision)},
+                               {"recall", nullable(entry.recall)}});
+    json["confusion"].push_back(entry.predicted);
+  }
+  for (const TargetResult& target : evaluation.targets) {
+    json["targets"].push_back({{"name", target.name}});
+    json["targets"].back().update(Json(target.figures));
+  }
+  return json;
+}
+
+void add_history(Json& json, const History& history) {
+  json["rows"] = history.rows;
+  json["validation_rows"] = history.validation_rows;
+  json["epochs"] = history.epochs.size();
+  json["kept_epoch"] = history.kept_epoch;
+  json["interrupted"] = history.interrupted;
+  Json& epochs = json["history"] = Json::array();
+  for (const Epoch& epoch : history.epochs) {
+    Json entry{{"epoch", epoch.number}, {"learning_rate", epoch.learning_rate}, {"loss", epoch.loss}};
+    entry.update(Json(epoch.training));
+    if (!epoch.validation.empty()) entry["validation"] = epoch.validation;
+    if (!epoch.test.empty()) entry["test"] = epoch.test;
+    epochs.push_back(std::move(entry));
+  }
+}
+
+}  // namespace spinet::cli

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "console.h"
+#include "spinet/model.h"
+
+// The library's results as text for people and as JSON.
+namespace spinet::cli {
+
+std::string columns_text(std::span<const ColumnSummary> columns);
+Json columns_json(std::span<const ColumnSummary> columns);
+
+/// One line for each figure; `prefix` goes before its name.
+std::string figures_text(const Figures& figures, std::string_view prefix = "");
+
+std::string evaluation_text(const Evaluation& evaluation);
+Json evaluation_json(const Evaluation& evaluation);
+
+/// Sets rows, epochs, history and the like.
+void add_history(Json& json, const History& history);
+
+}  // namespace spinet::cli

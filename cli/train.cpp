@@ -1,0 +1,134 @@
+#include "spinet/train.h"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <nlohmann/json.hpp>
+
+#include "command.h"
+#include "results.h"
+#include "spinet/error.h"
+#include "spinet/output_file.h"
+
+namespace spinet::cli {
+namespace {
+
+using TrainClock = std::chrono::steady_clock;
+
+double seconds_between(TrainClock::time_point start, TrainClock::time_point end) {
+  return std::chrono::duration<double>(end - start).count();
+}
+
+/// `path`, or a free name beside it if an older file is there.
+std::string unused_name(const std::filesystem::path& path) {
+  std::filesystem::path name = path;
+  for (int i = 1; std::filesystem::is_regular_file(name); ++i) {
+    name = path;
+    name.replace_extension(
+        fmt::format("interrupted{}{}", i > 1 ? fmt::format("-{}", i) : "", path.extension().string()));
+  }
+  return name;
+}
+
+class TrainCommand : public Command {
+ public:
+  Usage usage() override {
+    return {"train",
+            "Train a model on a data file",
+            "spinet train churn.csv --target Churn -o churn.spinet",
+            {option("DATA", "FILE", data_, "A table, images or sparse rows; - is standard input")},
+            {{"Files",
+              {option("output", "MODEL", output_, "The model file to write"),
+               option("validation", "FILE", validation_, "Choose the best epoch on these rows instead of a split"),
+               option("validation-labels", "FILE", validation_labels_, "Their labels, if they stand apart"),
+               option("test", "FILE", test_, "Report on these rows; they never steer training"),
+               option("test-labels", "FILE", test_labels_, "Their labels, if they stand apart"),
+               option("resume", "MODEL", resume_, "Go on training this model")}},
+             {"Columns", options_of(options_.columns)},
+             {"Training", options_of(options_)},
+             {"Reading", options_of(reading_)}}};
+  }
+
+  void run(Console& console) override {
+    check_files(console);
+    const TrainClock::time_point start = TrainClock::now();
+    std::optional<Model> resumed;
+    if (!resume_.empty()) options_.resume = &resumed.emplace(Model::load(resume_));
+    const Table data = read_for_training(data_, options_, reading_, console.run());
+    std::optional<Table> validation;
+    std::optional<Table> test;
+    if (!validation_.empty())
+      options_.validation = &validation.emplace(read_beside(data, validation_, validation_labels_, console));
+    if (!test_.empty()) options_.test = &test.emplace(read_beside(data, test_, test_labels_, console));
+    options_.on_columns = [&](std::span<const ColumnSummary> columns) { console.notice(columns_text(columns)); };
+
+    const TrainClock::time_point read = TrainClock::now();
+    const Model model = train(data, options_, console.interruptible_run());
+    seconds_ = {seconds_between(start, read), seconds_between(read, TrainClock::now())};
+    if (model.history().interrupted) output_ = unused_name(output_);
+    model.save(output_);
+
+    std::optional<Evaluation> tested;
+    if (test) tested = model.evaluate(*test, {.threads = console.run().threads});
+    console.wants_json() ? print_json(console, model, tested) : print_text(console, model, tested);
+    if (model.history().interrupted) throw Error(fmt::format("interrupted; the best model so far is in {}", output_));
+  }
+
+ private:
+  void check_files(const Console& console) const {
+    if (output_.empty()) throw InputError("name the model file to write, with -o MODEL");
+    if (output_ == "-" && console.wants_json()) throw InputError("-o - and --json would share standard output");
+    if (test_.empty() && !test_labels_.empty()) throw InputError("--test-labels needs --test");
+    if (validation_.empty() && !validation_labels_.empty()) throw InputError("--validation-labels needs --validation");
+    refuse_overwriting(output_,
+                       {data_, reading_.labels, validation_, validation_labels_, test_, test_labels_, resume_});
+    if (!std::filesystem::is_other(output_)) OutputFile{output_};  // a bad path shows now, not after training
+  }
+
+  Table read_beside(const Table& data, const std::string& path, const std::string& labels, Console& console) const {
+    ReadOptions reading = reading_;
+    reading.labels = labels;
+    reading.rows.reset();
+    return read_like(data, path, options_, reading, console.run());
+  }
+
+  void print_json(Console& console, const Model& model, const std::optional<Evaluation>& tested) const {
+    Json json{{"model", model.kind()}, {"task", name_of(model.task())}, {"output", output_}};
+    json["settings"] = model.settings();
+    json["seconds"] = {{"read", seconds_.read}, {"fit", seconds_.fit}};
+    if (tested) json["test"] = evaluation_json(*tested);
+    json["columns"] = columns_json(model.columns());
+    add_history(json, model.history());
+    console.print_json(json);
+  }
+
+  void print_text(Console& console, const Model& model, const std::optional<Evaluation>& tested) const {
+    const History& history = model.history();
+    std::string text = fmt::format("Trained {} on {} rows in {:.2f} s", model.kind(), history.rows, seconds_.fit);
+    if (history.kept_epoch > 0)
+      text += fmt::format(", keeping epoch {} of {}", history.kept_epoch, history.epochs.size());
+    text += fmt::format(". Saved {}.\n", output_);
+    if (history.kept_epoch > 0) {
+      const Epoch& kept = history.epochs[history.kept_epoch - 1];
+      Figures figures = kept.validation.empty() ? kept.training : kept.validation;
+      std::erase_if(figures, [](const auto& figure) { return figure.first == "brier" || figure.first == "log_loss"; });
+      text += figures_text(figures, kept.validation.empty() ? "training " : "validation ");
+    }
+    if (tested) text += figures_text(tested->figures, "test ");
+    output_ == "-" ? console.notice(text) : console.print(text);
+  }
+
+  std::string data_, output_, validation_, validation_labels_, test_, test_labels_, resume_;
+  TrainOptions options_;
+  ReadOptions reading_;
+  struct {
+    double read = 0;
+    double fit = 0;
+  } seconds_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> train_command() { return std::make_unique<TrainCommand>(); }
+
+}  // namespace spinet::cli

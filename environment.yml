@@ -1,0 +1,24 @@
+# The route on systems without apt: `conda env create -f environment.yml`, activate it, then use ./dev as usual.
+name: spinet
+channels:
+  - conda-forge
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake
+  - ninja
+  - python
+  - cli11
+  - fast_float
+  - fmt
+  - howardhinnant_date
+  - libhwy
+  - libiconv
+  - libpng
+  - libutf8proc
+  - nlohmann_json
+  - tbb-devel
+  - zlib
+  - gmock
+  - gtest
+  - rapidcheck
