@@ -6,6 +6,7 @@ std::unique_ptr<Command> train_command();
 std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> evaluate_command();
 std::unique_ptr<Command> info_command();
+std::unique_ptr<Command> recall_command();
 
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
@@ -13,6 +14,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(predict_command());
   commands.push_back(evaluate_command());
   commands.push_back(info_command());
+  commands.push_back(recall_command());
   commands.push_back(anneal_command());
   return commands;
 }

@@ -38,6 +38,7 @@ struct ReadOptions {
   std::vector<std::string> missing;       ///< Cells that count as empty in every column, such as "-999".
   std::optional<std::size_t> index_base;  ///< LIBSVM: the index of the first column, 0 or 1.
 
+  bool as_bits = false;                     ///< For a Hopfield memory: images become bits as they are read.
   std::optional<ExpectedColumns> expected;  ///< Set when reading for a trained model.
 };
 

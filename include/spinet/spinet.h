@@ -4,4 +4,5 @@
 #include "spinet/error.h"
 #include "spinet/model.h"
 #include "spinet/read.h"
+#include "spinet/recall.h"
 #include "spinet/train.h"

@@ -30,9 +30,18 @@ struct Column {
 /// A text column from its cells.
 Column text_column(std::string name, std::span<const std::string> cells);
 
+/// Rows of pixels that are on or off, for a Hopfield memory. Pixel i is bit i % 64 of word i / 64. Each row starts a
+/// new word, and its spare bits are 0.
+struct BitView {
+  const std::uint64_t* on = nullptr;
+  const std::uint64_t* known = nullptr;  ///< Null where every pixel is known. An unknown pixel is not on.
+  std::size_t rows = 0;
+  std::size_t cols = 0;
+};
+
 /// Numeric inputs that have positions and no names: pixels, an array, or sparse rows. They are never copied.
 struct Block {
-  std::variant<std::monostate, MatrixView<const std::uint8_t>, MatrixView<const float>, SparseView> values;
+  std::variant<std::monostate, MatrixView<const std::uint8_t>, MatrixView<const float>, SparseView, BitView> values;
   std::vector<std::size_t> shape;     ///< Of one row where it is an image, such as {28, 28}.
   std::shared_ptr<const void> owner;  ///< Keeps the values alive; null where the caller does.
 
@@ -40,9 +49,9 @@ struct Block {
   std::size_t cols() const;
 };
 
-enum class FileFormat { csv, libsvm, arff, npy, idx, png };
+enum class FileFormat { csv, libsvm, arff, npy, idx, png, pbm, grid };
 constexpr auto names_of(FileFormat /*tag*/) {
-  return std::to_array<std::string_view>({"csv", "libsvm", "arff", "npy", "idx", "png"});
+  return std::to_array<std::string_view>({"csv", "libsvm", "arff", "npy", "idx", "png", "pbm", "grid"});
 }
 
 /// How numbers are spelled.

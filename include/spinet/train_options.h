@@ -10,6 +10,7 @@
 #include "spinet/boltzmann_options.h"
 #include "spinet/choices.h"
 #include "spinet/columns.h"
+#include "spinet/hopfield_options.h"
 #include "spinet/option.h"
 
 namespace spinet {
@@ -46,6 +47,7 @@ struct TrainOptions {
   std::optional<std::size_t> patience;     ///< Stop after this many epochs without a better validation; 0: never.
 
   BoltzmannOptions boltzmann;
+  HopfieldOptions hopfield;
 
   const Table* validation = nullptr;  ///< Validate on these rows instead of a split.
   const Table* test = nullptr;        ///< Measured after each epoch; never steers training.

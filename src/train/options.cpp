@@ -36,6 +36,10 @@ std::vector<Option> options_of(TrainOptions& o) {
       option("edges", "FILE", o.boltzmann.edges, "boltzmann: the links, two unit names a line (default: all)"),
       option("visible", o.boltzmann.visible, "Boltzmann machines: what numbers other than 0 and 1 become"),
       option("centred", "yes|no", o.boltzmann.centred, "Boltzmann machines: centre the gradient (default yes)"),
+      option("rule", o.hopfield.rule, "hopfield: how patterns are stored (default dense)"),
+      option("sharpness", "X", o.hopfield.sharpness, "hopfield, dense: the factor on overlaps in the exponential"),
+      option("degree", "N", o.hopfield.degree, "hopfield, dense: use a polynomial of this degree instead"),
+      option("dreams", "N", o.hopfield.dreams, "hopfield, unlearning: how many states are unlearnt"),
   };
 }
 
