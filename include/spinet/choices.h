@@ -36,4 +36,10 @@ constexpr auto names_of(Schedule /*tag*/) {
   return std::to_array<std::string_view>({"constant", "cosine", "linear", "plateau", "bold-driver"});
 }
 
+/// Which weights a perceptron answers with: their mean over training, the best that it met, or the last.
+enum class PerceptronForm { averaged, pocket, plain };
+constexpr auto names_of(PerceptronForm /*tag*/) {
+  return std::to_array<std::string_view>({"averaged", "pocket", "plain"});
+}
+
 }  // namespace spinet

@@ -1,8 +1,11 @@
 #pragma once
 
 // The whole library.
+#include "spinet/compare.h"
 #include "spinet/error.h"
+#include "spinet/explain.h"
 #include "spinet/model.h"
 #include "spinet/read.h"
 #include "spinet/recall.h"
+#include "spinet/threshold_network.h"
 #include "spinet/train.h"

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "spinet/bayes_options.h"
 #include "spinet/boltzmann_options.h"
 #include "spinet/choices.h"
 #include "spinet/columns.h"
@@ -21,7 +23,7 @@ struct Table;
 /// What to train, and how. The recipe chooses whatever is unset. An option that the model does not use is an error.
 struct TrainOptions {
   ColumnOptions columns;
-  std::string model;  ///< Unset: "mlp".
+  std::string model;  ///< "mlp" (if unset), "bayes", "perceptron" or "delta".
   std::optional<Recipe> recipe;
   std::optional<Effort> effort;
 
@@ -46,18 +48,22 @@ struct TrainOptions {
   std::optional<double> validation_split;  ///< The share of rows held out to choose the best epoch.
   std::optional<std::size_t> patience;     ///< Stop after this many epochs without a better validation; 0: never.
 
+  std::optional<PerceptronForm> form;
+  std::optional<double> target_error;  ///< The delta rule stops once an epoch's total squared error is under this.
+  BayesOptions bayes;
   BoltzmannOptions boltzmann;
   HopfieldOptions hopfield;
 
-  const Table* validation = nullptr;  ///< Validate on these rows instead of a split.
-  const Table* test = nullptr;        ///< Measured after each epoch; never steers training.
-  const Model* resume = nullptr;      ///< Go on from this model, with its columns and encoders.
+  std::span<const std::uint32_t> rows;  ///< Use only these rows of the table, given in ascending order. Empty: all.
+  const Table* validation = nullptr;    ///< Validate on these rows instead of a split.
+  const Table* test = nullptr;          ///< Measured after each epoch; never steers training.
+  const Model* resume = nullptr;        ///< Go on from this model, with its columns and encoders.
 
   /// Called before training starts, with what was decided for each column.
   std::function<void(std::span<const ColumnSummary>)> on_columns;
 };
 
-/// The fields from `model` up to `validation`, by name.
+/// The fields from `model` up to `rows`, by name.
 std::vector<Option> options_of(TrainOptions& options);
 
 }  // namespace spinet

@@ -21,8 +21,6 @@ namespace {
 
 using Verdict = Recognized::Verdict;
 
-constexpr size_t kDefaultMaxCategories = 1000;
-constexpr size_t kDefaultMaxWords = 100'000;
 /// Up to this many distinct values, each is a category even if it occurs once.
 constexpr size_t kFewValues = 32;
 /// From this many cells on, a text column without repeats is an ID under any name.
@@ -94,7 +92,7 @@ class Recognizer {
 
   Recognized guess() && {
     if (column_.is_numeric()) {
-      use_numbers(/*may_be_boolean=*/true);
+      use_numbers(!rules_.numbers_stay_numbers);
     } else {
       guess_from_text(count_levels(column_, rows_));
     }
@@ -121,7 +119,7 @@ class Recognizer {
   void guess_from_text(std::span<const std::uint32_t> counts) {
     const Census numbers =
         take_census(column_, counts, [&](std::string_view cell) { return !!parse_number(cell, table_.layout.marks); });
-    if (numbers.is_mostly() && accept(numbers, "numbers")) return use_numbers(/*may_be_boolean=*/true);
+    if (numbers.is_mostly() && accept(numbers, "numbers")) return use_numbers(!rules_.numbers_stay_numbers);
     if (!numbers.is_mostly()) {
       const Census dates = take_census(column_, counts, &could_be_date);
       if (dates.is_mostly() && accept(dates, "dates")) return use_dates();

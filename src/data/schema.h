@@ -43,8 +43,10 @@ struct Schema {
 
 /// What a model needs of a schema.
 struct SchemaRules {
-  bool keep_constant = false;  ///< For models of the inputs themselves.
-  size_t min_word_rows = 1;    ///< A word in fewer rows is left out of the vocabulary.
+  bool keep_constant = false;         ///< For models of the inputs themselves.
+  bool numbers_stay_numbers = false;  ///< Even those that are only 0 and 1 in training.
+  size_t min_word_rows = 1;           ///< A word in fewer rows is left out of the vocabulary.
+  bool grows = false;                 ///< A resumed model takes in new categories, words and classes.
 };
 
 /// Decides from `rows` alone. `targets` are the target columns' names, as the table spells them.

@@ -39,12 +39,16 @@ class FeatureEstimator final : public Estimator {
 };
 
 template <const FeatureModel& kModel>
-Kind feature_kind(std::string_view name, std::vector<std::string_view> options) {
-  return {name, std::move(options),
+Kind feature_kind(std::string_view name, std::vector<std::string_view> options, std::vector<Task> tasks,
+                  decltype(Kind::explainer) explainer = nullptr) {
+  return {name,
+          std::move(options),
           [](const Table& data, const TrainOptions& given, const Run& run) {
             return FeatureEstimator::train(kModel, data, given, run);
           },
-          [](const Pipeline& pipeline, const State& state) { return FeatureEstimator::load(kModel, pipeline, state); }};
+          [](const Pipeline& pipeline, const State& state) { return FeatureEstimator::load(kModel, pipeline, state); },
+          std::move(tasks),
+          explainer};
 }
 
 }  // namespace spinet

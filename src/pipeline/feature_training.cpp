@@ -73,7 +73,8 @@ Pipeline FeatureEstimator::train(const FeatureModel& model, const Table& data, c
   const DataPlan plan = model.plan(options, {data.rows(), data.columns.size() + data.block.cols(), images}, start);
 
   Pipeline pipeline;
-  const TrainingData training = prepare_training(data, options, {}, plan.folds, plan.validation_share, run, pipeline);
+  const TrainingData training =
+      prepare_training(data, options, {.min_word_rows = 2}, plan.folds, plan.validation_share, run, pipeline);
   Encoder encoder = resumed != nullptr ? resumed->encoder()
                                        : Encoder::fit(pipeline.schema, training.rows.frame, training.fitted,
                                                       {plan.robust, plan.knots});

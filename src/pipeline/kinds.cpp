@@ -3,12 +3,16 @@
 
 #include "core/errors.h"
 #include "core/text.h"
+#include "models/linear/linear.h"
 #include "models/mlp/mlp.h"
+#include "pipeline/bayes_estimator.h"
+#include "pipeline/explainer.h"
 #include "pipeline/feature_estimator.h"
 
 namespace spinet {
 
-const Kind& find_kind(std::string_view name) {
+std::span<const Kind> all_kinds() {
+  using enum Task;
   static const std::vector<Kind> kinds{
       feature_kind<mlp::kModel>("mlp", {"recipe",
                                         "effort",
@@ -29,10 +33,29 @@ const Kind& find_kind(std::string_view name) {
                                         "class-weight",
                                         "validation",
                                         "validation-split",
-                                        "patience"}),
+                                        "patience"},
+                                {classification, regression}),
+      {"bayes",
+       {"distribution", "priors", "smoothing", "variance-floor", "bins", "binarize", "class-weight"},
+       BayesEstimator::train,
+       BayesEstimator::load,
+       {classification},
+       explain_bayes},
+      feature_kind<linear::kPerceptron>(
+          "perceptron",
+          {"recipe", "form", "learning-rate", "epochs", "class-weight", "validation", "validation-split", "patience"},
+          {classification}, explain_linear),
+      feature_kind<linear::kDelta>("delta",
+                                   {"recipe", "activation", "init", "loss", "learning-rate", "schedule", "epochs",
+                                    "target-error", "class-weight", "validation", "validation-split", "patience"},
+                                   {classification, regression}, explain_linear),
   };
+  return kinds;
+}
+
+const Kind& find_kind(std::string_view name) {
   std::vector<std::string_view> names;
-  for (const Kind& kind : kinds) {
+  for (const Kind& kind : all_kinds()) {
     if (kind.name == fold_case(name)) return kind;
     names.push_back(kind.name);
   }

@@ -34,6 +34,7 @@ class Estimator {
   virtual std::vector<Listing> listings(const Pipeline& /*pipeline*/) const { return {}; }
 };
 
+class Explainer;
 struct Kind;
 
 /// What a Model is.
@@ -54,7 +55,13 @@ struct Kind {
   Pipeline (*train)(const Table& data, const TrainOptions& options, const Run& run);
   /// `pipeline` has all but its estimator. Refuses a state that does not fit it.
   std::unique_ptr<const Estimator> (*load)(const Pipeline& pipeline, const State& state);
+  /// The tasks for which `compare` tries it.
+  std::vector<Task> tasks;
+  /// Null for a model that is no sum of parts. The result borrows from the pipeline.
+  std::unique_ptr<Explainer> (*explainer)(const Pipeline& pipeline) = nullptr;
 };
+
+std::span<const Kind> all_kinds();
 
 /// Refuses an unknown name, listing the known ones.
 const Kind& find_kind(std::string_view name);

@@ -8,6 +8,8 @@
 
 #include "core/errors.h"
 #include "core/text.h"
+#include "data/extend.h"
+#include "data/levels.h"
 #include "data/moments.h"
 #include "spinet/model.h"
 #include "train/metrics.h"
@@ -33,20 +35,16 @@ std::vector<double> class_factors(const TargetSpec& target, std::span<const std:
     for (size_t c = 0; c < factors.size(); ++c) factors[c] = totals[c] > 0 ? mean / totals[c] : 1;
     return factors;
   }
-  for (const std::string_view item : items) {
-    const size_t mark = item.find_last_of("=:");
-    const auto factor = mark == std::string_view::npos ? std::nullopt : parse_double(trim(item.substr(mark + 1)));
-    if (!factor || !(*factor >= 0 && *factor < 1e30)) {
-      refuse("--class-weight: expected balanced, or LABEL=WEIGHT with a weight of 0 or more, got '{}'", item);
-    }
-    const auto label = std::find(target.labels.begin(), target.labels.end(), trim(item.substr(0, mark)));
-    if (label == target.labels.end()) {
-      refuse("--class-weight: no class is called '{}'; the classes are {}", item.substr(0, mark),
-             fmt::join(target.labels, ", "));
-    }
-    factors[label - target.labels.begin()] = *factor;
-  }
+  const std::vector<std::optional<double>> named = values_by_class(target, items, "--class-weight", "balanced");
+  for (size_t c = 0; c < factors.size(); ++c) factors[c] = named[c].value_or(1);
   return factors;
+}
+
+void keep_only(RowList wanted, std::vector<std::uint32_t>& rows) {
+  if (!std::ranges::is_sorted(wanted)) refuse("the rows to train on must be in ascending order");
+  std::vector<std::uint32_t> kept;
+  std::ranges::set_intersection(rows, wanted, std::back_inserter(kept));
+  rows = std::move(kept);
 }
 
 void refuse_new_classes(const Table& data, const TargetValues& targets) {
@@ -88,12 +86,35 @@ std::pair<double, double> sample_errors(const Pipeline& pipeline, const Labelled
 
 }  // namespace
 
+std::vector<std::optional<double>> values_by_class(const TargetSpec& target, std::span<const std::string> items,
+                                                   std::string_view flag, std::string_view keyword) {
+  std::vector<std::optional<double>> values(target.labels.size());
+  const ValueIndex labels(target.labels, {});
+  for (const std::string_view item : items) {
+    const size_t mark = item.find_last_of("=:");
+    const auto value = mark == std::string_view::npos ? std::nullopt : parse_double(trim(item.substr(mark + 1)));
+    if (!value || !(*value >= 0 && *value < 1e30)) {
+      refuse("{}: expected {}, or LABEL=WEIGHT with a weight of 0 or more, got '{}'", flag, keyword, item);
+    }
+    const auto label = labels.find(item.substr(0, mark));
+    if (!label) {
+      refuse("{}: no class is called '{}'; the classes are {}", flag, item.substr(0, mark),
+             fmt::join(target.labels, ", "));
+    }
+    values[*label] = value;
+  }
+  return values;
+}
+
 TrainingData prepare_training(const Table& data, const TrainOptions& options, const SchemaRules& rules, size_t folds,
                               double validation_share, const Run& run, Pipeline& pipeline) {
   const Pipeline* resumed = options.resume == nullptr ? nullptr : &options.resume->pipeline();
   pipeline.target = resumed != nullptr ? resumed->target : infer_target(data, options.columns);
+  const bool grows = resumed != nullptr && rules.grows;
+  if (grows) pipeline.target = extend_target(pipeline.target, data);
   TrainingData result;
   TargetValues& targets = result.rows.targets = spinet::bind(pipeline.target, data, options.columns.weight, run);
+  if (!options.rows.empty()) keep_only(options.rows, targets.rows);
   refuse_new_classes(data, targets);
   if (!options.class_weight.empty())
     result.class_factors = class_factors(pipeline.target, options.class_weight, targets);
@@ -119,6 +140,7 @@ TrainingData prepare_training(const Table& data, const TrainOptions& options, co
   pipeline.schema = resumed != nullptr
                         ? resumed->schema
                         : infer_schema(data, result.fitted, pipeline.target.names, options.columns, rules, run);
+  if (grows) pipeline.schema = extend_schema(std::move(pipeline.schema), data, result.fitted, options.columns);
   if (options.on_columns) options.on_columns(describe_columns(pipeline));
   result.rows.frame = spinet::bind(pipeline.schema, data, resumed != nullptr ? run : Run{});
 

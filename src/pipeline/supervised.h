@@ -26,6 +26,10 @@ struct TrainingData {
 TrainingData prepare_training(const Table& data, const TrainOptions& options, const SchemaRules& rules, size_t folds,
                               double validation_share, const Run& run, Pipeline& pipeline);
 
+/// For each class, the number that an item such as "spam=5" gives it. `flag` and its other choice are for messages.
+std::vector<std::optional<double>> values_by_class(const TargetSpec& target, std::span<const std::string> items,
+                                                   std::string_view flag, std::string_view keyword);
+
 /// Binds a validation or test table, without row weights.
 LabelledFrame bind_labelled(const Pipeline& pipeline, const Table& table, const Run& run);
 

@@ -65,6 +65,7 @@ Table read_for_training(const std::filesystem::path& path, const TrainOptions& o
   const ColumnOptions& columns = options.columns;
   if (columns.task != Task::regression) reading.targets = columns.target;
   reading.keep_text.insert(reading.keep_text.end(), columns.categories.begin(), columns.categories.end());
+  reading.keep_text.insert(reading.keep_text.end(), columns.text.begin(), columns.text.end());
   return read_table(path, reading, run);
 }
 

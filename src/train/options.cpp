@@ -8,11 +8,11 @@ namespace spinet {
 
 std::vector<Option> options_of(TrainOptions& o) {
   return {
-      option("model", "KIND", o.model, "The kind of model (default mlp)"),
+      option("model", "KIND", o.model, "mlp (default), bayes, perceptron or delta"),
       option("recipe", o.recipe, "auto (default) is the best recipe; plain is the textbook and nothing else"),
       option("effort", o.effort, "How much time auto spends on accuracy (default normal)"),
       option("hidden", "N,N", o.hidden, "Units in each hidden layer; 0 for no layer"),
-      option("activation", o.activation, "Of the hidden units"),
+      option("activation", o.activation, "Of the hidden units, or of the delta rule's output"),
       option("init", "START", o.init, "First weights: lecun, glorot, he, normal or uniform:R"),
       option("ensemble", "N", o.ensemble, "Nets whose outputs are averaged"),
       option("loss", o.loss, "What training minimises"),
@@ -28,6 +28,16 @@ std::vector<Option> options_of(TrainOptions& o) {
       option("class-weight", "WEIGHTS", o.class_weight, "balanced, or LABEL=WEIGHT,..."),
       option("validation-split", "SHARE", o.validation_split, "Rows held out to choose the best epoch, such as 0.1"),
       option("patience", "N", o.patience, "Stop after N epochs without a better validation; 0 never stops"),
+      option("form", o.form, "perceptron: the mean weights (default), the best that it met, or the last"),
+      option("target-error", "X", o.target_error, "delta: stop once an epoch's total squared error is under X"),
+      option("distribution", "[COL=]KIND,...", o.bayes.distribution,
+             "bayes: gaussian, binned, categorical, bernoulli, multinomial or complement"),
+      option("priors", "SHARES", o.bayes.priors, "bayes: uniform, or LABEL=SHARE,... (default: as in the data)"),
+      option("smoothing", "X", o.bayes.smoothing, "bayes: added to every count (default 1)"),
+      option("variance-floor", "X", o.bayes.variance_floor,
+             "bayes: the least variance, as a share of the column's (default 1e-9)"),
+      option("bins", "N", o.bayes.bins, "bayes: the most bins of a binned number"),
+      option("binarize", "X", o.bayes.binarize, "bayes: a bernoulli value above X is on (default 0)"),
       option("sampler", o.boltzmann.sampler, "Boltzmann machines: how the statistics of a step are found"),
       option("sweeps", "N", o.boltzmann.sweeps, "Boltzmann machines: Gibbs sweeps in a step, the k of CD-k"),
       option("chains", "N", o.boltzmann.chains, "Boltzmann machines: states in the free phase"),
@@ -57,6 +67,11 @@ void check_ranges(const TrainOptions& o) {
   require("epochs", o.epochs, positive, "at least 1");
   require(
       "ensemble", o.ensemble, [](std::size_t n) { return n > 0 && n <= kMostNets; }, "from 1 to 256");
+  require("target-error", o.target_error, positive, "above 0");
+  require("smoothing", o.bayes.smoothing, not_negative, "0 or more");
+  require("variance-floor", o.bayes.variance_floor, not_negative, "0 or more");
+  require(
+      "bins", o.bayes.bins, [](std::size_t n) { return n >= 2 && n <= 4096; }, "from 2 to 4096");
   require("l2", o.l2, not_negative, "0 or more");
   require("weight-decay", o.weight_decay, not_negative, "0 or more");
   require("momentum", o.momentum, share, "from 0 to below 1");

@@ -1,0 +1,128 @@
+#include "models/linear/online_learner.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/denormals.h"
+#include "core/threads.h"
+#include "train/metrics.h"
+
+namespace spinet::linear {
+
+OnlineLearner::OnlineLearner(const FitJob& job)
+    : job_(job),
+      model_(job.resumed != nullptr ? LinearModel::load(*job.resumed, job.shape()) : LinearModel(job.shape())),
+      units_(model_.units) {
+  rows_.reserve(job.folds[0].train.size());
+  for (const std::uint32_t row : job.folds[0].train) {
+    if (job.train.answers.weight(row) > 0) rows_.push_back(row);
+  }
+}
+
+void OnlineLearner::train(LoopOptions loop, FunctionRef<bool()> is_done) {
+  loop.after_epoch = [&](Epoch& epoch) {
+    if (job_.test) epoch.test = job_.test(model_);
+    return !is_done();
+  };
+  const size_t earlier_epochs = job_.history.epochs.size();
+  run_epochs(*this, loop, job_.run, job_.history);
+  if (job_.history.epochs.size() == earlier_epochs) model_.units = units_;  // interrupted in the first
+  model_.settings["epochs"] = fmt::to_string(loop.epochs);
+  model_.settings["learning-rate"] = fmt::to_string(loop.learning_rate);
+  model_.settings["schedule"] = name_of(loop.schedule);
+  model_.settings["converged"] = is_done() && !job_.history.interrupted ? "yes" : "no";
+}
+
+void OnlineLearner::begin_epoch(size_t number) {
+  order_ = rows_;
+  Random(job_.run.seed, "order").fork(number).shuffle(std::span(order_));
+  position_ = 0;
+  loss_ = weight_ = 0;
+}
+
+double OnlineLearner::advance(double until, const RateSchedule& schedule, double elapsed) {
+  constexpr size_t kStepsAtOneRate = 16;
+  const FlushDenormals flush;
+  const auto size = static_cast<double>(order_.size());
+  const size_t end = std::min(order_.size(), round_up(static_cast<size_t>(std::ceil(until * size)), kStepsAtOneRate));
+  AlignedVector<float> sums(units_.bias.size());
+  float rate = 0;
+  for_each_example(job_.train.features, RowList(order_).subspan(position_, end - position_),
+                   [&](const Example& example) {
+                     if (position_ % kStepsAtOneRate == 0)
+                       rate = static_cast<float>(schedule.at(elapsed + position_ / size));
+                     ++position_;
+                     const float weight = job_.train.answers.weight(example.row);
+                     units_.sum(example, sums.data());
+                     loss_ += weight * learn(example, sums.data(), rate * weight);
+                     weight_ += weight;
+                   });
+  return weight_ > 0 ? loss_ / weight_ : 0;
+}
+
+std::optional<double> OnlineLearner::end_epoch(Epoch& epoch) {
+  publish(epoch);
+  const RowList rows = job_.folds[0].validation;
+  Matrix<float> outputs = padded_matrix(rows.size(), model_.shape.outputs);
+  parallel_blocks(rows.size(), kPredictRows, [&](size_t first, size_t count) {
+    model_.predict(job_.validation.features, rows.subspan(first, count), outputs.view().slice_rows(first, count));
+  });
+  Tally tally(job_.validation.answers);
+  tally.add(outputs.view(), rows);
+  if (tally.empty()) return std::nullopt;
+  epoch.validation = tally.figures();
+  best_score_ = std::min(best_score_, tally.score());
+  return tally.score();
+}
+
+double OnlineLearner::mean_loss(const Units& units, size_t rows) {
+  AlignedVector<float> sums(units.bias.size());
+  double loss = 0;
+  double weight = 0;
+  for_each_example(job_.train.features, RowList(rows_).first(std::min(rows, rows_.size())),
+                   [&](const Example& example) {
+                     units.sum(example, sums.data());
+                     loss += job_.train.answers.weight(example.row) * loss_of(example.row, sums.data());
+                     weight += job_.train.answers.weight(example.row);
+                   });
+  return weight > 0 ? loss / weight : 0;
+}
+
+double OnlineLearner::training_loss(size_t rows) { return mean_loss(units_, rows); }
+
+void OnlineLearner::save(Copy copy) {
+  if (copy == Copy::best) {
+    best_ = model_.units;
+  } else {
+    before_epoch_ = units_;
+  }
+}
+
+void OnlineLearner::restore(Copy copy) {
+  if (copy == Copy::best) {
+    model_.units = *best_;
+  } else {
+    units_ = *before_epoch_;
+  }
+}
+
+DataPlan plan_linear_data(const TrainOptions& options, const DataOutline& /*data*/, const State* /*resumed*/) {
+  const bool validates = options.loss == Loss::auto_select || options.patience.value_or(0) > 0;
+  return {.validation_share = validates ? 0.1 : 0};
+}
+
+std::unique_ptr<Predictor> load_linear(const State& state, const ModelShape& shape) {
+  return std::make_unique<LinearModel>(LinearModel::load(state, shape));
+}
+
+LoopOptions linear_loop(const FitJob& job, double default_rate, Schedule default_schedule) {
+  constexpr size_t kRowsSeen = 300'000;
+  const size_t epochs = std::clamp<size_t>(kRowsSeen / job.folds[0].train.size(), 10, 1000);
+  return {.epochs = job.options.epochs.value_or(epochs),
+          .learning_rate = job.options.learning_rate.value_or(default_rate),
+          .schedule = job.options.schedule.value_or(default_schedule),
+          .patience = job.options.patience.value_or(0)};
+}
+
+}  // namespace spinet::linear
