@@ -5,6 +5,7 @@ namespace spinet::cli {
 std::unique_ptr<Command> train_command();
 std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> evaluate_command();
+std::unique_ptr<Command> compare_command();
 std::unique_ptr<Command> info_command();
 std::unique_ptr<Command> recall_command();
 
@@ -13,6 +14,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(train_command());
   commands.push_back(predict_command());
   commands.push_back(evaluate_command());
+  commands.push_back(compare_command());
   commands.push_back(info_command());
   commands.push_back(recall_command());
   commands.push_back(anneal_command());

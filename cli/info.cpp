@@ -5,6 +5,8 @@
 
 #include "command.h"
 #include "results.h"
+#include "spinet/csv_writer.h"
+#include "spinet/explain.h"
 #include "text_table.h"
 
 namespace spinet::cli {
@@ -16,6 +18,50 @@ std::size_t stored_numbers(const std::map<std::string, Tensor>& tensors) {
   return count;
 }
 
+const std::vector<std::string>& output_names(const Model& model) {
+  return model.labels().empty() ? model.targets() : model.labels();
+}
+
+Json top_json(const Model& model) {
+  Json json;
+  const std::vector<Reasons> tops = top_features(model);
+  for (std::size_t k = 0; k < tops.size(); ++k) {
+    Json& list = json[output_names(model)[k]] = Json::array();
+    for (const Reason& reason : tops[k]) list.push_back({{"name", reason.name}, {"weight", reason.weight}});
+  }
+  return json;
+}
+
+std::string top_text(const Model& model) {
+  TextRows rows{{model.labels().empty() ? "target" : "class", "what weighs most"}};
+  const std::vector<Reasons> tops = top_features(model);
+  for (std::size_t k = 0; k < tops.size(); ++k) {
+    std::string names;
+    for (const Reason& reason : tops[k]) names += (names.empty() ? "" : ", ") + reason.name;
+    rows.push_back({output_names(model)[k], names});
+  }
+  return "\n" + format_table(rows);
+}
+
+void print_weights(const WeightTable& weights, Console& console) {
+  if (console.wants_json()) {
+    return console.print_json(
+        {{"outputs", weights.outputs}, {"features", weights.features}, {"weights", weights.values}});
+  }
+  std::string text;
+  CsvWriter out(text);
+  out.text("feature");
+  for (const std::string& name : weights.outputs) out.text(name);
+  out.end_row();
+  for (std::size_t row = 0; row < weights.features.size(); ++row) {
+    out.text(weights.features[row]);
+    for (std::size_t k = 0; k < weights.outputs.size(); ++k)
+      out.number(weights.values[row * weights.outputs.size() + k]);
+    out.end_row();
+  }
+  console.print(text);
+}
+
 Json info_json(const Model& model) {
   Json json{{"model", model.kind()}, {"task", name_of(model.task())}};
   json["targets"] = model.targets();
@@ -25,6 +71,7 @@ Json info_json(const Model& model) {
   json["parameters"] = stored_numbers(tensors);
   for (const auto& [name, tensor] : tensors) json["tensors"][name] = tensor.shape;
   json["columns"] = columns_json(model.columns());
+  if (is_explainable(model)) json["top_features"] = top_json(model);
   add_history(json, model.history());
   return json;
 }
@@ -45,17 +92,24 @@ std::string info_text(const Model& model) {
 class InfoCommand : public Command {
  public:
   Usage usage() override {
-    return {
-        "info", "Describe a model file", "spinet info churn.spinet", {option("MODEL", "FILE", model_, "A model file")}};
+    return {"info",
+            "Describe a model file",
+            "spinet info churn.spinet",
+            {option("MODEL", "FILE", model_, "A model file")},
+            {{"Output", {option("weights", "", weights_, "Print every weight as CSV instead (not for mlp)")}}}};
   }
 
   void run(Console& console) override {
     const Model model = Model::load(model_);
-    console.wants_json() ? console.print_json(info_json(model)) : console.print(info_text(model));
+    if (weights_) return print_weights(weights_of(model), console);
+    if (console.wants_json()) return console.print_json(info_json(model));
+    console.print(info_text(model));
+    if (is_explainable(model)) console.print(top_text(model));
   }
 
  private:
   std::string model_;
+  bool weights_ = false;
 };
 
 }  // namespace

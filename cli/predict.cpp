@@ -1,8 +1,11 @@
+#include <fmt/core.h>
+
 #include <nlohmann/json.hpp>
 
 #include "command.h"
 #include "spinet/csv_writer.h"
 #include "spinet/error.h"
+#include "spinet/explain.h"
 #include "spinet/model.h"
 #include "spinet/output_file.h"
 
@@ -29,6 +32,13 @@ class JsonRows {
   Json rows_ = Json::array();
 };
 
+std::string reasons_text(const Reasons& reasons) {
+  std::string text;
+  for (const Reason& reason : reasons)
+    text += fmt::format("{}{} ({:+.3g})", text.empty() ? "" : "; ", reason.name, reason.weight);
+  return text;
+}
+
 class PredictCommand : public Command {
  public:
   Usage usage() override {
@@ -39,6 +49,8 @@ class PredictCommand : public Command {
             {{"Output",
               {option("output", "FILE", output_, "Where to write (default: standard output)"),
                option("proba", "", probabilities_, "Add a column p_LABEL for each class"),
+               option("explain", "", explains_, "Name the columns or words that weighed most (not for mlp)"),
+               option("reasons", "N", reason_count_, "How many of them (default 3)"),
                option("keep", "COLS", reading_.keep_text, "Copy these columns of DATA, after the answers")}},
              {"Reading", options_of(reading_)}}};
   }
@@ -52,6 +64,9 @@ class PredictCommand : public Command {
     const Table table = model.read(data_, reading_, console.run());
     for (const std::string& name : reading_.keep_text) kept_.push_back(&table.column(name));
     const Predictions answers = model.predict(table, console.run());
+    if (reason_count_) explains_ = true;
+    if (explains_)
+      reasons_ = explain(model, table, reason_count_.value_or(kUsualReasons), {.threads = console.run().threads});
     OutputFile file(output_);
     console.wants_json() ? write_json(model, answers, file) : write_csv(model, answers, file);
     file.commit();
@@ -63,6 +78,7 @@ class PredictCommand : public Command {
     const std::vector<std::string>& targets = model.targets();
     for (const std::string& name : targets) names.push_back(targets.size() > 1 ? "prediction_" + name : "prediction");
     for (std::size_t c = 0; probabilities_ && c < model.labels().size(); ++c) names.push_back("p_" + model.labels()[c]);
+    if (explains_) names.emplace_back("explanation");
     for (const Column* column : kept_) names.push_back(column->name);
     return names;
   }
@@ -74,6 +90,7 @@ class PredictCommand : public Command {
       if (!answers.values.empty()) out.number(answers.values[i]);
       if (probabilities_) out.number(answers.probabilities[i]);
     }
+    if (explains_) out.text(reasons_text(reasons_[row]));
     for (const Column* column : kept_) {
       if (!column->has_text()) {
         out.number(column->numbers[row]);
@@ -109,6 +126,9 @@ class PredictCommand : public Command {
   std::string model_, data_;
   std::string output_ = "-";
   bool probabilities_ = false;
+  bool explains_ = false;
+  std::optional<std::size_t> reason_count_;
+  std::vector<Reasons> reasons_;
   ReadOptions reading_;
   std::vector<const Column*> kept_;
 };

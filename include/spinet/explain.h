@@ -17,11 +17,14 @@ struct Reason {
 
 using Reasons = std::vector<Reason>;
 
+inline constexpr std::size_t kUsualReasons = 3;
+
 bool is_explainable(const Model& model);
 
 /// For each row, the `count` reasons of the largest size, largest first. With classes, a weight above 0 speaks for the
 /// prediction and against the runner-up. In regression it is what the reason adds to the first target.
-std::vector<Reasons> explain(const Model& model, const Table& table, std::size_t count = 3, const Run& run = {});
+std::vector<Reasons> explain(const Model& model, const Table& table, std::size_t count = kUsualReasons,
+                             const Run& run = {});
 
 /// Every parameter, with a value for each class or target.
 struct WeightTable {

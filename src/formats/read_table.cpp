@@ -21,7 +21,9 @@ Block read_idx_block(InputStream& in, size_t rank, std::optional<size_t> limit) 
   }
   auto bytes = std::make_shared<std::vector<std::uint8_t>>(count);
   in.read({reinterpret_cast<char*>(bytes->data()), count});
-  return {MatrixView<const std::uint8_t>{bytes->data(), shape[0], count / shape[0]}, {shape.begin() + 1, shape.end()}, bytes};
+  return {MatrixView<const std::uint8_t>{bytes->data(), shape[0], count / shape[0]},
+          {shape.begin() + 1, shape.end()},
+          bytes};
 }
 
 }  // namespace
@@ -41,7 +43,8 @@ Table read_table(const std::filesystem::path& path, const ReadOptions& options, 
   }
   text += in.read_all() + "\n";
   const std::string first = text.substr(0, text.find('\n'));
-  const char separator = std::count(first.begin(), first.end(), ';') > std::count(first.begin(), first.end(), ',') ? ';' : ',';
+  const char separator =
+      std::count(first.begin(), first.end(), ';') > std::count(first.begin(), first.end(), ',') ? ';' : ',';
   std::vector<std::vector<std::string>> cells;
   std::string cell;
   size_t col = 0;
@@ -64,7 +67,8 @@ Table read_table(const std::filesystem::path& path, const ReadOptions& options, 
                                 std::span(values).subspan(table.has_header));
     std::vector<double> numbers;
     for (const std::string& level : column.levels) {
-      if (const auto number = parse_double(level); number || level == "?" || level == "NA") numbers.push_back(number.value_or(NAN));
+      if (const auto number = parse_double(level); number || level == "?" || level == "NA")
+        numbers.push_back(number.value_or(NAN));
     }
     if (numbers.size() == column.levels.size()) {
       for (const auto code : column.codes) column.numbers.push_back(code < 0 ? NAN : numbers[code]);

@@ -28,7 +28,11 @@ bayes::Input bayes_input(ColumnKind kind, const FrameColumn& column, size_t rows
 void add_block_input(const Block& block, std::vector<bayes::Input>& inputs) {
   std::visit(
       [&]<class View>(const View& view) {
-        if constexpr (!std::is_same_v<View, std::monostate>) inputs.push_back({.values = view, .name = "values"});
+        if constexpr (std::is_same_v<View, BitView>) {
+          refuse("naive Bayes does not read packed bits; give them as bytes");
+        } else if constexpr (!std::is_same_v<View, std::monostate>) {
+          inputs.push_back({.values = view, .name = "values"});
+        }
       },
       block.values);
 }
