@@ -70,7 +70,8 @@ Pipeline FeatureEstimator::train(const FeatureModel& model, const Table& data, c
   const State* start = resumed != nullptr ? &resumed_state : nullptr;
   const bool images =
       data.block.shape.size() > 1 || std::holds_alternative<MatrixView<const std::uint8_t>>(data.block.values);
-  const DataPlan plan = model.plan(options, {data.rows(), data.columns.size() + data.block.cols(), images}, start);
+  const size_t rows = options.rows.empty() ? data.rows() : options.rows.size();
+  const DataPlan plan = model.plan(options, {rows, data.columns.size() + data.block.cols(), images}, start);
 
   Pipeline pipeline;
   const TrainingData training =
