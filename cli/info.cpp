@@ -72,6 +72,7 @@ Json info_json(const Model& model) {
   for (const auto& [name, tensor] : tensors) json["tensors"][name] = tensor.shape;
   json["columns"] = columns_json(model.columns());
   if (is_explainable(model)) json["top_features"] = top_json(model);
+  add_listings(json, model.listings());
   add_history(json, model.history());
   return json;
 }
@@ -103,7 +104,7 @@ class InfoCommand : public Command {
     const Model model = Model::load(model_);
     if (weights_) return print_weights(weights_of(model), console);
     if (console.wants_json()) return console.print_json(info_json(model));
-    console.print(info_text(model));
+    console.print(info_text(model) + listings_text(model.listings()));
     if (is_explainable(model)) console.print(top_text(model));
   }
 

@@ -74,8 +74,8 @@ class PredictCommand : public Command {
 
  private:
   std::vector<std::string> header(const Model& model) const {
-    std::vector<std::string> names;
-    const std::vector<std::string>& targets = model.targets();
+    std::vector<std::string> names = model.features();
+    const std::vector<std::string> targets = names.empty() ? model.targets() : std::vector<std::string>();
     for (const std::string& name : targets) names.push_back(targets.size() > 1 ? "prediction_" + name : "prediction");
     for (std::size_t c = 0; probabilities_ && c < model.labels().size(); ++c) names.push_back("p_" + model.labels()[c]);
     if (explains_) names.emplace_back("explanation");
@@ -85,10 +85,11 @@ class PredictCommand : public Command {
 
   template <class Writer>
   void write_row(const Model& model, const Predictions& answers, std::size_t row, Writer& out) const {
+    const bool are_features = model.task() == Task::unsupervised;
     if (!answers.classes.empty()) out.text(model.labels()[answers.classes[row]]);
     for (std::size_t i = row * answers.cols; i < (row + 1) * answers.cols; ++i) {
       if (!answers.values.empty()) out.number(answers.values[i]);
-      if (probabilities_) out.number(answers.probabilities[i]);
+      if (probabilities_ || are_features) out.number(answers.probabilities[i]);
     }
     if (explains_) out.text(reasons_text(reasons_[row]));
     for (const Column* column : kept_) {

@@ -10,6 +10,7 @@ namespace spinet::cli {
 namespace {
 
 constexpr std::size_t kMostColumnLines = 40;
+constexpr std::size_t kMostListingLines = 200;
 constexpr std::size_t kMostConfusionClasses = 30;
 
 std::string percent(std::optional<double> share) { return share ? fmt::format("{:.2f}%", 100 * *share) : "-"; }
@@ -19,10 +20,17 @@ std::string figure_text(const std::string& name, double value) {
 }
 
 std::string figure_title(const std::string& name) {
-  static const std::map<std::string, std::string> titles{
-      {"auc", "AUC"},           {"brier", "Brier score"}, {"error", "classification error"},
-      {"log_loss", "log-loss"}, {"mae", "MAE"},           {"r2", "R²"},
-      {"rmse", "RMSE"}};
+  static const std::map<std::string, std::string> titles{{"auc", "AUC"},
+                                                         {"brier", "Brier score"},
+                                                         {"error", "classification error"},
+                                                         {"log_loss", "log-loss"},
+                                                         {"mae", "MAE"},
+                                                         {"r2", "R²"},
+                                                         {"rmse", "RMSE"},
+                                                         {"kl_divergence", "G, the KL divergence"},
+                                                         {"log_likelihood", "log-likelihood"},
+                                                         {"log_partition", "log Z"},
+                                                         {"standard_error", "standard error"}};
   return titles.contains(name) ? titles.at(name) : name;
 }
 
@@ -75,8 +83,44 @@ std::string figures_text(const Figures& figures, std::string_view prefix) {
   return format_table(rows);
 }
 
+std::string listings_text(std::span<const Listing> listings) {
+  std::string text;
+  for (const Listing& listing : listings) {
+    if (listing.rows.empty()) continue;
+    TextRows rows{listing.header};
+    std::string alignment;
+    for (const Listing::Cell& cell : listing.rows[0]) alignment += std::holds_alternative<double>(cell) ? '>' : '<';
+    for (std::size_t row = 0; row < std::min(listing.rows.size(), kMostListingLines); ++row) {
+      rows.emplace_back();
+      for (const Listing::Cell& cell : listing.rows[row]) {
+        const double* number = std::get_if<double>(&cell);
+        rows.back().push_back(number != nullptr ? fmt::format("{:.5g}", *number) : std::get<std::string>(cell));
+      }
+    }
+    text += "\n" + format_table(rows, alignment);
+    if (listing.rows.size() > kMostListingLines) {
+      text += fmt::format("and {} more; --json has them\n", listing.rows.size() - kMostListingLines);
+    }
+  }
+  return text;
+}
+
+void add_listings(Json& json, std::span<const Listing> listings) {
+  for (const Listing& listing : listings) {
+    Json& rows = json[listing.name] = Json::array();
+    for (const std::vector<Listing::Cell>& cells : listing.rows) {
+      Json& row = rows.emplace_back();
+      for (std::size_t i = 0; i < cells.size(); ++i) {
+        std::visit([&](const auto& value) { row[listing.header[i]] = value; }, cells[i]);
+      }
+    }
+  }
+}
+
 std::string evaluation_text(const Evaluation& evaluation) {
   std::string text = fmt::format("{} rows\n{}", evaluation.rows, figures_text(evaluation.figures));
+  if (!evaluation.method.empty()) text += fmt::format("Method: {}\n", evaluation.method);
+  text += listings_text(evaluation.listings);
   if (!evaluation.classes.empty()) text += classes_text(evaluation.classes);
   if (evaluation.targets.size() > 1) {
     TextRows rows{{"target", "RMSE", "MAE", "R²"}};
@@ -92,6 +136,8 @@ std::string evaluation_text(const Evaluation& evaluation) {
 Json evaluation_json(const Evaluation& evaluation) {
   Json json{{"rows", evaluation.rows}};
   json.update(Json(evaluation.figures));
+  if (!evaluation.method.empty()) json["method"] = evaluation.method;
+  add_listings(json, evaluation.listings);
   for (const ClassResult& entry : evaluation.classes) {
     json["classes"].push_back({{"label", entry.label},
                                {"rows", entry.rows},

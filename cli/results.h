@@ -15,6 +15,11 @@ Json columns_json(std::span<const ColumnSummary> columns);
 /// One line for each figure; `prefix` goes before its name.
 std::string figures_text(const Figures& figures, std::string_view prefix = "");
 
+/// Each listing as a table of its first rows.
+std::string listings_text(std::span<const Listing> listings);
+/// Sets a key for each listing, to an array with an object for each row.
+void add_listings(Json& json, std::span<const Listing> listings);
+
 std::string evaluation_text(const Evaluation& evaluation);
 Json evaluation_json(const Evaluation& evaluation);
 
