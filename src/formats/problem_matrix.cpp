@@ -12,8 +12,6 @@
 namespace spinet {
 namespace {
 
-Table table_to_come(const std::filesystem::path& path) { refuse("{}: tables cannot be read yet", path.string()); }
-
 std::string_view text_of_cell(const Column& column, size_t row) {
   return column.codes[row] == Column::kEmpty ? std::string_view() : column.levels[column.codes[row]];
 }
@@ -37,10 +35,10 @@ Matrix<double> numbers_of_table(const Table& table, size_t skipped_columns) {
     for (size_t row = 0; row < cells.rows(); ++row) cells(row, col) = number_in_cell(table, column, row);
   }
   const auto copy_block = [&]<class View>(const View& view) {
-    if constexpr (requires { view.stride; }) {
+    if constexpr (requires { view.slice_cols(0, 0); }) {
       for (size_t row = 0; row < view.rows; ++row) std::copy_n(view.row(row), view.cols, cells.row(row) + named);
-    } else if constexpr (std::is_same_v<View, SparseView>) {
-      refuse("{} holds sparse rows; expected CSV or a .npy array", table.source);
+    } else if constexpr (!std::is_same_v<View, std::monostate>) {
+      refuse("{} holds sparse rows or images; expected CSV or a .npy array", table.source);
     }
   };
   std::visit(copy_block, table.block.values);
@@ -93,7 +91,7 @@ void check_row_labels(const Table& table, const std::vector<std::string>& names)
 }  // namespace
 
 Problem read_matrix_problem(const std::filesystem::path& path, std::optional<ProblemKind> kind, const Run& /*run*/) {
-  const Table table = table_to_come(path);
+  const Table table = read_table(path);
   const size_t size = table.rows();
   const bool has_names = table.has_header && !table.columns.empty();
   const size_t label_columns = has_names && table.columns.size() == size + 1 ? 1 : 0;
@@ -111,7 +109,7 @@ Problem read_matrix_problem(const std::filesystem::path& path, std::optional<Pro
 }
 
 std::vector<Assignment> read_states(const std::filesystem::path& path, const Problem& problem) {
-  const Table table = table_to_come(path);
+  const Table table = read_table(path);
   const Matrix<double> cells = numbers_of_table(table, 0);
   std::unordered_map<std::string_view, size_t> columns;
   for (size_t col = 0; col < table.columns.size(); ++col) columns[table.columns[col].name] = col;
