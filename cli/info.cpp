@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "command.h"
+#include "recall.h"
 #include "results.h"
 #include "spinet/csv_writer.h"
 #include "spinet/explain.h"
@@ -62,7 +63,7 @@ void print_weights(const WeightTable& weights, Console& console) {
   console.print(text);
 }
 
-Json info_json(const Model& model) {
+Json info_json(const Model& model, const Run& run) {
   Json json{{"model", model.kind()}, {"task", name_of(model.task())}};
   json["targets"] = model.targets();
   json["labels"] = model.labels();
@@ -73,6 +74,7 @@ Json info_json(const Model& model) {
   json["columns"] = columns_json(model.columns());
   if (is_explainable(model)) json["top_features"] = top_json(model);
   add_listings(json, model.listings());
+  if (model.kind() == "hopfield") json["memory"] = memory_json(model, run);
   add_history(json, model.history());
   return json;
 }
@@ -103,9 +105,10 @@ class InfoCommand : public Command {
   void run(Console& console) override {
     const Model model = Model::load(model_);
     if (weights_) return print_weights(weights_of(model), console);
-    if (console.wants_json()) return console.print_json(info_json(model));
+    if (console.wants_json()) return console.print_json(info_json(model, console.run()));
     console.print(info_text(model) + listings_text(model.listings()));
     if (is_explainable(model)) console.print(top_text(model));
+    if (model.kind() == "hopfield") console.print("\n" + memory_text(model, console.run()));
   }
 
  private:

@@ -13,7 +13,7 @@ namespace {
 using RecallServer = void (*)(const RecallRequest&, Console&);
 
 RecallServer recall_server(const Model& model) {
-  static const std::map<std::string_view, RecallServer> servers{};
+  static const std::map<std::string_view, RecallServer> servers{{"hopfield", recall_patterns}};
   const auto found = servers.find(model.kind());
   if (found != servers.end()) return found->second;
   throw InputError(

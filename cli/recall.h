@@ -18,4 +18,10 @@ struct RecallRequest {
   std::optional<std::size_t> width;  ///< Of a picture, in pixels.
 };
 
+void recall_patterns(const RecallRequest& request, Console& console);
+
+/// How full a Hopfield memory is, and which patterns are not stable or easily confused.
+std::string memory_text(const Model& model, const Run& run);
+Json memory_json(const Model& model, const Run& run);
+
 }  // namespace spinet::cli

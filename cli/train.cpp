@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "command.h"
+#include "recall.h"
 #include "results.h"
 #include "spinet/error.h"
 #include "spinet/output_file.h"
@@ -98,6 +99,7 @@ class TrainCommand : public Command {
     json["seconds"] = {{"read", seconds_.read}, {"fit", seconds_.fit}};
     if (tested) json["test"] = evaluation_json(*tested);
     json["columns"] = columns_json(model.columns());
+    if (model.kind() == "hopfield") json["memory"] = memory_json(model, console.run());
     add_history(json, model.history());
     console.print_json(json);
   }
@@ -114,6 +116,7 @@ class TrainCommand : public Command {
       std::erase_if(figures, [](const auto& figure) { return figure.first == "brier" || figure.first == "log_loss"; });
       text += figures_text(figures, kept.validation.empty() ? "training " : "validation ");
     }
+    if (model.kind() == "hopfield") text += memory_text(model, console.run());
     if (tested) text += figures_text(tested->figures, "test ");
     output_ == "-" ? console.notice(text) : console.print(text);
   }

@@ -37,6 +37,7 @@ struct BitView {
   const std::uint64_t* known = nullptr;  ///< Null where every pixel is known. An unknown pixel is not on.
   std::size_t rows = 0;
   std::size_t cols = 0;
+  bool is_signed = false;  ///< Whether off was given as -1, not 0.
 };
 
 /// Numeric inputs that have positions and no names: pixels, an array, or sparse rows. They are never copied.

@@ -138,7 +138,7 @@ Block block_from_columns(const Schema& schema, const Table& table) {
 Block bind_block(const Schema& schema, const Table& table, const Run& run) {
   if (schema.block_cols == 0) return {};
   if (std::holds_alternative<BitView>(table.block.values)) {
-    refuse("{} was read as bits, which only a Hopfield memory takes", table.source);
+    refuse("{} was read as bits, for a Hopfield memory, which does not predict; use recall", table.source);
   }
   if (const auto* sparse = std::get_if<SparseView>(&table.block.values)) {
     return fit_sparse_block(*sparse, table, schema.block_cols, run);

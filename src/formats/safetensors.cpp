@@ -86,19 +86,22 @@ void check_extents(const Json& header, std::size_t data_size) {
 std::string write_safetensors(Json description, const Tensors& tensors) {
   description["checksum"] = kBlankChecksum;
   Json header{{"__metadata__", {{"spinet", description.dump()}}}};
-  std::string data;
+  std::vector<std::string_view> parts;
+  std::size_t size = 0;
   for (const std::size_t type : {1, 0, 2, 3}) {  // widest first, so that every tensor is aligned
     for (const auto& [name, tensor] : tensors) {
       if (tensor.values.index() != type) continue;
-      const std::size_t first = data.size();
-      data += bytes_of(tensor);
-      header[name] = {{"dtype", kTensorTypes[type]}, {"shape", tensor.shape}, {"data_offsets", {first, data.size()}}};
+      const std::size_t first = size;
+      size += parts.emplace_back(bytes_of(tensor)).size();
+      header[name] = {{"dtype", kTensorTypes[type]}, {"shape", tensor.shape}, {"data_offsets", {first, size}}};
     }
   }
   std::string text = header.dump();
   text.append((kLengthBytes - text.size() % kLengthBytes) % kLengthBytes, ' ');
   const auto length = std::bit_cast<std::array<char, kLengthBytes>>(static_cast<std::uint64_t>(text.size()));
-  std::string file = std::string(length.data(), length.size()) + text + data;
+  std::string file = std::string(length.data(), length.size()) + text;
+  file.reserve(file.size() + size);
+  for (const std::string_view part : parts) file += part;
   const std::size_t digits = file.find(kChecksumKey) + kChecksumKey.size();
   file.replace(digits, kBlankChecksum.size(), file_checksum(file, digits));
   return file;

@@ -8,6 +8,7 @@
 #include "pipeline/bayes_estimator.h"
 #include "pipeline/explainer.h"
 #include "pipeline/feature_estimator.h"
+#include "pipeline/hopfield_estimator.h"
 
 namespace spinet {
 
@@ -49,6 +50,7 @@ std::span<const Kind> all_kinds() {
                                    {"recipe", "activation", "init", "loss", "learning-rate", "schedule", "epochs",
                                     "target-error", "class-weight", "validation", "validation-split", "patience"},
                                    {classification, regression}, explain_linear),
+      hopfield_kind(),
   };
   return kinds;
 }

@@ -83,7 +83,9 @@ Model Model::from_bytes(std::string_view bytes) {
 std::string Model::to_bytes() const { return write_model(*pipeline_); }
 
 Table Model::read(const std::filesystem::path& path, const ReadOptions& options, const Run& run) const {
-  return read_table(path, read_options_for(pipeline_->schema, options), run);
+  ReadOptions reading = read_options_for(pipeline_->schema, options);
+  reading.as_bits = pipeline_->kind->reads_bits;
+  return read_table(path, reading, run);
 }
 
 Predictions Model::predict(const Table& table, const Run& run) const {

@@ -59,6 +59,8 @@ struct Kind {
   std::vector<Task> tasks;
   /// Null for a model that is no sum of parts. The result borrows from the pipeline.
   std::unique_ptr<Explainer> (*explainer)(const Pipeline& pipeline) = nullptr;
+  /// Whether its files are read with `ReadOptions::as_bits`.
+  bool reads_bits = false;
 };
 
 std::span<const Kind> all_kinds();

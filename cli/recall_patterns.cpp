@@ -1,0 +1,268 @@
+// `spinet recall` for a Hopfield memory. Results are written as they come, since each can be large.
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "recall.h"
+#include "spinet/csv_writer.h"
+#include "spinet/error.h"
+#include "spinet/image_sheet.h"
+#include "spinet/output_file.h"
+#include "text_table.h"
+
+namespace spinet::cli {
+namespace {
+
+/// The pixels as a list with commas. One append for eight of them keeps a large state from being the slow part.
+void append_pixels(const Pattern& pattern, int off_value, std::string& text) {
+  static const auto spellings = [] {
+    std::array<std::array<std::string, 256>, 2> table;
+    for (std::size_t i = 0; i < 512 * 8; ++i)
+      table[i / 2048][i / 8 % 256] += (i / 8 >> i % 8 & 1) != 0 ? "1," : (i < 2048 ? "0," : "-1,");
+    return table;
+  }();
+  const auto& bytes = spellings[off_value == 0 ? 0 : 1];
+  std::size_t i = 0;
+  for (; i + 8 <= pattern.size; i += 8) text += bytes[pattern.on[i / 64] >> i % 64 & 255];
+  for (; i < pattern.size; ++i) text += fmt::format("{},", pattern.is_on(i) ? 1 : off_value);
+  text.pop_back();
+}
+
+class ResultWriter {
+ public:
+  ResultWriter(const RecallRequest& request, const std::string& path)
+      : contents_(memory_contents(request.model)),
+        pixels_(contents_.width * contents_.height),
+        width_(request.width.value_or(contents_.width)),
+        names_(request.model.inputs()),
+        file_(path) {
+    if (width_ == 0 || pixels_ % width_ != 0) {
+      throw InputError(fmt::format("--width must divide the {} pixels of a pattern, and {} does not", pixels_, width_));
+    }
+  }
+  virtual ~ResultWriter() = default;
+
+  void write(const Recollection& result) {
+    append(result);
+    ++count_;
+    if (text_.size() < (1 << 16)) return;
+    file_.write(text_);
+    text_.clear();
+  }
+
+  void commit() {
+    finish();
+    file_.write(text_);
+    file_.commit();
+  }
+
+ protected:
+  virtual void append(const Recollection& result) = 0;
+  virtual void finish() {}
+
+  std::string pixel_name(std::size_t pixel) const { return names_.empty() ? fmt::format("p{}", pixel) : names_[pixel]; }
+
+  std::vector<std::string> deciding_names(const Recollection& result) const {
+    std::vector<std::string> names;
+    names.reserve(result.deciding.size());
+    for (const std::size_t pixel : result.deciding) names.push_back(pixel_name(pixel));
+    return names;
+  }
+
+  static std::string candidates_text(const Recollection& result) {
+    std::vector<std::string> items;
+    items.reserve(result.candidates.size());
+    for (const Candidate& c : result.candidates)
+      items.push_back(fmt::format("{} {:.4g}%", c.label, std::round(1e4 * c.probability) / 100));
+    return fmt::format("{}", fmt::join(items, "; "));
+  }
+
+  const MemoryContents& contents_;
+  std::size_t pixels_;
+  std::size_t width_;
+  std::size_t count_ = 0;
+  std::string text_;
+
+ private:
+  std::vector<std::string> names_;
+  OutputFile file_;
+};
+
+class CsvResults final : public ResultWriter {
+ public:
+  CsvResults(const RecallRequest& request, const std::string& path) : ResultWriter(request, path) {
+    CsvWriter out(text_);
+    for (const char* name : {"label", "outcome", "probability", "energy", "steps", "candidates", "deciding_pixels"})
+      out.text(name);
+    for (std::size_t pixel = 0; pixel < pixels_; ++pixel) out.text(pixel_name(pixel));
+    out.end_row();
+  }
+
+ private:
+  void append(const Recollection& result) override {
+    CsvWriter out(text_);
+    out.text(result.label());
+    out.text(name_of(result.outcome));
+    out.number(static_cast<float>(result.candidates[0].probability));
+    out.number(static_cast<float>(result.energy));
+    out.integer(static_cast<std::int64_t>(result.steps));
+    out.text(candidates_text(result));
+    out.text(fmt::format("{}", fmt::join(deciding_names(result), " ")));
+    append_pixels(result.state, contents_.off_value, text_ += ',');
+    text_ += '\n';
+  }
+};
+
+class JsonResults final : public ResultWriter {
+ public:
+  JsonResults(const RecallRequest& request, const std::string& path)
+      : ResultWriter(request, path), shows_probe_(request.options.noise.has_value()) {
+    text_ = fmt::format(R"({{"rows":{},"height":{},"width":{},"results":[)", request.probes.rows(), pixels_ / width_,
+                        width_);
+  }
+
+ private:
+  void append(const Recollection& result) override {
+    Json json{{"label", result.label()},
+              {"outcome", name_of(result.outcome)},
+              {"energy", result.energy},
+              {"steps", result.steps}};
+    for (const Candidate& c : result.candidates) {
+      json["candidates"].push_back(
+          {{"label", c.label}, {"probability", c.probability}, {"distance", c.distance}, {"pattern", c.pattern}});
+    }
+    if (result.outcome == Outcome::ambiguous) {
+      json["deciding_pixels"] = result.deciding;
+      json["deciding_names"] = deciding_names(result);
+    }
+    for (std::size_t i = 0; shows_probe_ && !result.probe.known.empty() && i < pixels_; ++i) {
+      json["probe"].push_back(result.probe.is_known(i) ? Json(result.probe.is_on(i) ? 1 : contents_.off_value)
+                                                       : Json());
+    }
+    text_ += count_ == 0 ? "\n" : ",\n";
+    text_ += json.dump(-1, ' ', false, Json::error_handler_t::replace);
+    text_.pop_back();
+    if (shows_probe_ && result.probe.known.empty()) append_list("probe", result.probe);
+    append_list("state", result.state);
+    text_ += '}';
+  }
+
+  void append_list(std::string_view key, const Pattern& pattern) {
+    append_pixels(pattern, contents_.off_value, text_ += fmt::format(R"(,"{}":[)", key));
+    text_ += ']';
+  }
+
+  void finish() override { text_ += "\n]}\n"; }
+
+  bool shows_probe_;
+};
+
+/// A sheet with each probe to the left of its result.
+class PngResults final : public ResultWriter {
+ public:
+  PngResults(const RecallRequest& request, const std::string& path) : ResultWriter(request, path) {
+    if (request.probes.rows() * pixels_ > (std::size_t{1} << 24) && request.probes.rows() > 1) {
+      throw InputError(fmt::format("{} probes are too many for one picture; choose some with --rows, or write CSV",
+                                   request.probes.rows()));
+    }
+  }
+
+ private:
+  void append(const Recollection& result) override {
+    for (const Pattern* pattern : {&result.probe, &result.state}) {
+      for (std::size_t i = 0; i < pixels_; ++i) {
+        shades_.push_back(!pattern->is_known(i) ? NAN : (pattern->is_on(i) != contents_.on_is_black ? 1.0F : 0.0F));
+      }
+    }
+  }
+
+  void finish() override {
+    const auto pairs = static_cast<std::size_t>(std::ceil(std::sqrt(static_cast<double>(count_) / 2)));
+    text_ = png_sheet({shades_.data(), 2 * count_, pixels_}, std::array{pixels_ / width_, width_}, 2 * pairs);
+  }
+
+  std::vector<float> shades_;
+};
+
+/// Each probe beside its result, for a terminal. A picture that is too wide is thinned out.
+class DrawnResults final : public ResultWriter {
+ public:
+  DrawnResults(const RecallRequest& request, const std::string& path) : ResultWriter(request, path) {
+    winsize window{};
+    const std::size_t columns =
+        ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col >= 20 ? window.ws_col : 80;
+    const std::size_t room = columns / 2 - 4;
+    stride_ = (width_ + room - 1) / room;
+  }
+
+ private:
+  void append(const Recollection& result) override {
+    constexpr std::size_t kMostNamed = 12;
+    text_ += printable(
+        fmt::format("probe {}: {} ({}), energy {:.6g}, {} steps\ncandidates: {}\n", count_ + 1, result.label(),
+                    name_of(result.outcome), result.energy, result.steps, candidates_text(result)),
+        "\n");
+    if (std::vector<std::string> names = deciding_names(result); !names.empty()) {
+      const std::string more = names.size() > kMostNamed ? fmt::format(" and {} more", names.size() - kMostNamed) : "";
+      names.resize(std::min(names.size(), kMostNamed));
+      text_ += printable(fmt::format("these pixels would settle it (X on, x off): {}{}\n", fmt::join(names, " "), more),
+                         "\n");
+    }
+    for (std::size_t row = 0; row < pixels_; row += stride_ * width_) {
+      text_ += "  ";
+      for (std::size_t i = row; i < row + width_; i += stride_)
+        text_ += !result.probe.is_known(i) ? '?' : ".#"[result.probe.is_on(i)];
+      text_ += "    ";
+      for (std::size_t i = row; i < row + width_; i += stride_) {
+        text_ += (std::ranges::binary_search(result.deciding, i) ? "xX" : ".#")[result.state.is_on(i)];
+      }
+      text_ += '\n';
+    }
+    text_ += '\n';
+  }
+
+  std::size_t stride_ = 1;
+};
+
+std::unique_ptr<ResultWriter> file_writer(const RecallRequest& request) {
+  std::string extension = std::filesystem::path(request.output).extension();
+  std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
+  if (extension == ".png") return std::make_unique<PngResults>(request, request.output);
+  if (extension == ".json") return std::make_unique<JsonResults>(request, request.output);
+  return std::make_unique<CsvResults>(request, request.output);
+}
+
+}  // namespace
+
+void recall_patterns(const RecallRequest& request, Console& console) {
+  std::vector<std::unique_ptr<ResultWriter>> writers;
+  if (request.output != "-") writers.push_back(file_writer(request));
+  if (console.wants_json()) {
+    writers.push_back(std::make_unique<JsonResults>(request, "-"));
+  } else if (writers.empty() && isatty(STDOUT_FILENO) != 0) {
+    writers.push_back(std::make_unique<DrawnResults>(request, "-"));
+  } else if (writers.empty()) {
+    writers.push_back(file_writer(request));
+  }
+  Run run = console.run();
+  if (isatty(STDOUT_FILENO) != 0 && (request.output == "-" || console.wants_json())) run.on_progress = nullptr;
+  std::array<std::size_t, names_of(Outcome{}).size()> counts{};
+  recall_each(request.model, request.probes, request.options, run, [&](const Recollection& result) {
+    ++counts[static_cast<std::size_t>(result.outcome)];
+    for (const auto& writer : writers) writer->write(result);
+  });
+  for (const auto& writer : writers) writer->commit();
+  std::vector<std::string> parts;
+  for (std::size_t k = 0; k < counts.size(); ++k) {
+    if (counts[k] > 0) parts.push_back(fmt::format("{} {}", counts[k], names_of(Outcome{})[k]));
+  }
+  console.notice(fmt::format("outcomes: {}", fmt::join(parts, ", ")));
+}
+
+}  // namespace spinet::cli

@@ -1,0 +1,143 @@
+// The margin rule. Each unit is a logistic classifier that tells its clean pixel from a noisy copy of the others, and
+// the two weights of a link are tied. So the fields around a pattern point back to it, which is what a wide basin is.
+
+#include <algorithm>
+#include <array>
+
+#include "core/denormals.h"
+#include "core/threads.h"
+#include "kernels/rows.h"
+#include "models/hopfield/rules.h"
+#include "train/loop.h"
+#include "train/update_rule.h"
+
+namespace spinet::hopfield {
+namespace {
+
+class MarginLearner final : public Learner {
+ public:
+  static constexpr size_t kBatch = 96;
+
+  MarginLearner(const Patterns& patterns, std::uint64_t seed)
+      : patterns_(patterns),
+        n_(patterns.pixels()),
+        random_(seed, "margin"),
+        steps_(std::max<size_t>(16, ceil_div(4 * patterns.size(), kBatch))),
+        weights_(n_, n_),
+        moments_(2, weights_.storage().size()),
+        biases_(padded_matrix(4, n_)),
+        rows_(padded_matrix(3 * kBatch, n_)) {}
+
+  void begin_epoch(size_t /*number*/) override {
+    step_ = 0;
+    sum_ = {};
+  }
+
+  double advance(double until, const RateSchedule& schedule, double elapsed) override {
+    for (; share() < until; ++step_) take_step(schedule.at(elapsed + share()));
+    return sum_.loss / static_cast<double>(std::max<size_t>(step_, 1));
+  }
+
+  std::optional<double> end_epoch(Epoch& /*epoch*/) override { return std::nullopt; }
+
+  double training_loss(size_t /*rows*/) override { return measure().loss; }
+  // There is no validation and no bold driver, so the loop asks for no copies.
+  void save(Copy /*copy*/) override {}
+  void restore(Copy /*copy*/) override {}
+
+  /// Of the last epoch.
+  double unrepaired() const { return sum_.error / static_cast<double>(steps_); }
+  Net net() const { return round_weights(weights_, biases_.view()[0]); }
+
+ private:
+  struct Score {
+    double loss = 0;   // the mean probability that a unit gives to the wrong value
+    double error = 0;  // the share of copies that one synchronous update does not repair
+  };
+
+  double share() const { return static_cast<double>(step_) / static_cast<double>(steps_); }
+  MatrixView<float> part(size_t index) { return rows_.view().slice_rows(index * kBatch, kBatch); }
+
+  // Most copies are nearly clean, so that the patterns themselves are stable; some are far off.
+  Pattern draw_copy(size_t number) const {
+    constexpr double kMostNoise = 0.3;
+    Random random = random_.fork(number);
+    Pattern copy = patterns_.copy(number % patterns_.size());
+    add_noise(copy, kMostNoise * std::pow(random.uniform(), 4), random);
+    return copy;
+  }
+
+  // Fills parts 0 and 2 with the next batch, and part 1 with the slopes of its log-loss.
+  Score measure() {
+    constexpr size_t kLeastTaskWork = 1 << 21;
+    std::array<Score, kBatch> scores;
+    const size_t first_copy = taken_ * kBatch;
+    parallel_blocks(kBatch, std::max<size_t>(24, kLeastTaskWork / (n_ * n_)), [&](size_t first, size_t count) {
+      const FlushDenormals flush;
+      for (size_t k = first; k < first + count; ++k) {
+        spread_signs(draw_copy(first_copy + k).on, part(0)[k]);
+        std::ranges::copy(part(0)[k], part(2).row(k));
+      }
+      kernels::forward(part(0).slice_rows(first, count), weights_, {biases_.row(0), count, n_, 0},
+                       part(1).slice_rows(first, count), {.function = Activation::sigmoid});
+      for (size_t k = first; k < first + count; ++k) {
+        const std::span<float> slopes = part(1)[k];
+        for_each_bit(patterns_[(first_copy + k) % patterns_.size()], [&](size_t i) { slopes[i] -= 1; });
+        float loss = 0;
+        float worst = 0;
+        for (float& slope : slopes) {
+          if (std::abs(slope) < 1e-7F) slope = 0;  // as it rounds to where the pixel is on
+          loss += std::abs(slope);
+          worst = std::max(worst, std::abs(slope));
+        }
+        scores[k] = {loss / static_cast<double>(n_), worst >= 0.5F ? 1.0 : 0.0};
+      }
+    });
+    Score mean;
+    for (const Score& score : scores) mean = {mean.loss + score.loss / kBatch, mean.error + score.error / kBatch};
+    return mean;
+  }
+
+  void take_step(double rate) {
+    const Score score = measure();
+    sum_ = {sum_.loss + score.loss, sum_.error + score.error};
+    const kernels::Step step = UpdateRule{.optimizer = Optimizer::adam, .beta2 = 0.99}.step(rate, ++taken_);
+    // The tied gradient X^T D + D^T X is one product of the stacks [X; D] and [D; X].
+    step_weights(rows_.view().slice_rows(0, 2 * kBatch), rows_.view().slice_rows(kBatch, 2 * kBatch), step, weights_,
+                 {moments_.row(0), moments_.row(1)});
+    constexpr std::array<std::uint32_t, 1> kOnlyRow{0};
+    kernels::add_rows(part(1), biases_.row(1));
+    kernels::step_rows(step, {biases_.view().slice_rows(0, 1), biases_.row(1), {biases_.row(2), biases_.row(3)}},
+                       kOnlyRow);
+  }
+
+  const Patterns& patterns_;
+  size_t n_;
+  Random random_;
+  size_t steps_;  // in an epoch
+  size_t step_ = 0;
+  size_t taken_ = 0;
+  Score sum_;
+  kernels::PackedMatrix weights_;
+  Matrix<float> moments_;
+  Matrix<float> biases_;  // then their gradients and their two moments
+  Matrix<float> rows_;
+};
+
+}  // namespace
+
+Net learn_margins(const Patterns& patterns, const Storage& storage, const Run& run, History& history) {
+  constexpr double kRepaired = 0.005;
+  MarginLearner learner(patterns, run.seed);
+  // A step moves every weight by about the rate, and so a field by up to N times that.
+  const double rate = std::min(0.1, 10 / static_cast<double>(patterns.pixels()));
+  run_epochs(learner,
+             {.epochs = storage.epochs.value_or(100),
+              .learning_rate = storage.learning_rate.value_or(rate),
+              .schedule = Schedule::linear,
+              .after_epoch = [&](Epoch& /*epoch*/) { return storage.epochs || learner.unrepaired() > kRepaired; }},
+             run, history);
+  return learner.net();
+}
+
+}  // namespace spinet::hopfield
