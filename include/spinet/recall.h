@@ -39,7 +39,8 @@ constexpr auto names_of(Outcome /*tag*/) {
   return std::to_array<std::string_view>({"stored", "ambiguous", "unknown", "inverted", "spurious", "cycle"});
 }
 
-/// `async` flips one pixel at a time (with weights, the one that lowers the energy most); `sync` updates all at once.
+/// `async` flips one pixel at a time (with weights, first those that lower the energy most); `sync` updates all at
+/// once.
 enum class Dynamics { async, sync };
 constexpr auto names_of(Dynamics /*tag*/) { return std::to_array<std::string_view>({"async", "sync"}); }
 

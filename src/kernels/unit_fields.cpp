@@ -1,6 +1,8 @@
 #include "kernels/unit_fields.h"
 
 #include <algorithm>
+#include <bit>
+#include <vector>
 
 #include "kernels/simd.h"
 
@@ -21,23 +23,19 @@ using Shorts = hn::ScalableTag<int16_t>;
 constexpr size_t kIntLanes = hn::MaxLanes(Ints());
 constexpr size_t kShortLanes = hn::MaxLanes(Shorts());
 
-HWY_INLINE IntVector load_widened(const int16_t* from) {
-  return hn::PromoteTo(Ints(), hn::LoadU(hn::Rebind<int16_t, Ints>(), from));
-}
+constexpr size_t kMostStreams = 16;  // rows that the processor fetches well at once
 
 template <bool kAdd>
-HWY_INLINE IntVector shift_vector(const int16_t* steps, int32_t* fields) {
+HWY_INLINE void shift_vector(const int16_t* steps, int32_t* fields) {
   const IntVector before = hn::LoadU(Ints(), fields);
-  const IntVector after = kAdd ? hn::Add(before, load_widened(steps)) : hn::Sub(before, load_widened(steps));
-  hn::StoreU(after, Ints(), fields);
-  return after;
+  const IntVector step = hn::PromoteTo(Ints(), hn::LoadU(hn::Rebind<int16_t, Ints>(), steps));
+  hn::StoreU(kAdd ? hn::Add(before, step) : hn::Sub(before, step), Ints(), fields);
 }
 
 // Sums as many rows in 16 bits as cannot overflow, and only then widens.
 template <bool kAdd>
 void shift_by_rows(const FieldSteps& steps, std::span<const uint32_t> units, int32_t* fields) {
   constexpr size_t kVectors = kUnitGroup / kShortLanes;
-  constexpr size_t kMostStreams = 16;  // that the processor prefetches well
   const size_t together = std::min<size_t>(kMostStreams, INT16_MAX / steps.largest);
   for (size_t first = 0; first < units.size(); first += together) {
     const auto chosen = units.subspan(first, std::min(together, units.size() - first));
@@ -55,67 +53,45 @@ void shift_by_rows(const FieldSteps& steps, std::span<const uint32_t> units, int
   }
 }
 
-// All ones in the lanes of the units from `first` on that are on.
-HWY_INLINE IntVector lanes_that_are_on(uint64_t word, size_t first) {
-  const uint64_t bits = word >> first;
-  return hn::VecFromMask(Ints(), hn::LoadMaskBits(Ints(), reinterpret_cast<const uint8_t*>(&bits)));
-}
+// -s h for the units of one group: half of what a flip would take off the energy.
+struct Oppositions {
+  static constexpr size_t kVectors = kUnitGroup / kIntLanes;
+  IntVector values[kVectors];
 
-// -s h: half of what a flip would take off the energy.
-HWY_INLINE IntVector opposition(IntVector fields, IntVector on) { return hn::Sub(hn::Xor(fields, on), on); }
-
-class SteepestDescent {
- public:
-  SteepestDescent(size_t units, const uint64_t* state, int32_t* fields)
-      : units_(units), fields_(fields), scratch_(units + units / kUnitGroup * kIntLanes) {
-    for (size_t i = 0; i < units; i += kIntLanes) {
-      hn::Store(lanes_that_are_on(state[i / kUnitGroup], i % kUnitGroup), Ints(), &scratch_[i]);
+  HWY_INLINE Oppositions(const int32_t* fields, uint64_t state) {
+    for (size_t v = 0; v < kVectors; ++v) {
+      const uint64_t bits = state >> v * kIntLanes;
+      const IntVector field = hn::LoadU(Ints(), fields + v * kIntLanes);
+      const auto on = hn::LoadMaskBits(Ints(), reinterpret_cast<const uint8_t*>(&bits));
+      values[v] = hn::IfThenElse(on, hn::Neg(field), field);
     }
   }
 
-  // Returns the greatest opposition, with the fields as `field_at` gives them.
-  template <class FieldAt>
-  HWY_INLINE int32_t survey(const FieldAt& field_at) {
-    const int32_t* on = scratch_.data();
-    int32_t* peaks = scratch_.data() + units_;
-    IntVector greatest = hn::Zero(Ints());
-    for (size_t group = 0, units = units_; group < units; group += kUnitGroup, peaks += kIntLanes) {
-      IntVector peak = opposition(field_at(group), hn::Load(Ints(), on + group));
-      for (size_t i = kIntLanes; i < kUnitGroup; i += kIntLanes) {
-        peak = hn::Max(peak, opposition(field_at(group + i), hn::Load(Ints(), on + group + i)));
-      }
-      hn::Store(peak, Ints(), peaks);
-      greatest = hn::Max(greatest, peak);
-    }
-    return hn::GetLane(hn::MaxOfLanes(Ints(), greatest));
+  HWY_INLINE int32_t greatest() const {
+    IntVector peak = values[0];
+    for (size_t v = 1; v < kVectors; ++v) peak = hn::Max(peak, values[v]);
+    return hn::GetLane(hn::MaxOfLanes(Ints(), peak));
   }
 
-  // The first unit with the greatest opposition of the last survey.
-  HWY_INLINE size_t find(int32_t greatest) const {
-    const IntVector sought = hn::Set(Ints(), greatest);
-    size_t i = 0;
-    for (const int32_t* peaks = &scratch_[units_]; hn::AllFalse(Ints(), hn::Eq(hn::Load(Ints(), peaks), sought));) {
-      peaks += kIntLanes;
-      i += kUnitGroup;
+  HWY_INLINE uint64_t above(int32_t bound) const {
+    uint64_t word = 0;
+    for (size_t v = 0; v < kVectors; ++v) {
+      uint64_t bits = 0;
+      hn::StoreMaskBits(Ints(), hn::Gt(values[v], hn::Set(Ints(), bound)), reinterpret_cast<uint8_t*>(&bits));
+      word |= bits << v * kIntLanes;
     }
-    for (;; i += kIntLanes) {
-      const IntVector found = opposition(hn::LoadU(Ints(), fields_ + i), hn::Load(Ints(), &scratch_[i]));
-      if (const intptr_t lane = hn::FindFirstTrue(Ints(), hn::Eq(found, sought)); lane >= 0) return i + lane;
-    }
+    return word;
   }
+};
 
-  // Returns the greatest opposition afterwards.
-  HWY_INLINE int32_t flip(size_t unit, const int16_t* row) {
-    int32_t* fields = fields_;
-    scratch_[unit] = ~scratch_[unit];
-    if (scratch_[unit] != 0) return survey([=](size_t i) HWY_ATTR { return shift_vector<true>(row + i, fields + i); });
-    return survey([=](size_t i) HWY_ATTR { return shift_vector<false>(row + i, fields + i); });
-  }
+// Flips that the fields do not show yet.
+struct PendingFlips {
+  uint32_t units[2][kMostStreams];  // lowered, then raised
+  size_t counts[2] = {};
 
- private:
-  size_t units_;
-  int32_t* fields_;
-  AlignedVector<int32_t> scratch_;  // -1 for each unit that is on, then a vector of peaks for each group
+  size_t size() const { return counts[0] + counts[1]; }
+  std::span<const uint32_t> turned(bool on) const { return {units[on ? 1 : 0], counts[on ? 1 : 0]}; }
+  void add(size_t unit, bool on) { units[on ? 1 : 0][counts[on ? 1 : 0]++] = static_cast<uint32_t>(unit); }
 };
 
 }  // namespace
@@ -127,29 +103,48 @@ void shift_fields_on_target(const FieldSteps& steps, std::span<const uint32_t> r
 }
 
 void find_opposed_on_target(std::span<const int32_t> fields, const uint64_t* state, int32_t slack, uint64_t* opposed) {
-  for (size_t word = 0; word < fields.size() / kUnitGroup; ++word) {
-    opposed[word] = 0;
-    for (size_t i = 0; i < kUnitGroup; i += kIntLanes) {
-      const IntVector field = hn::LoadU(Ints(), &fields[word * kUnitGroup + i]);
-      const auto strong = hn::Gt(opposition(field, lanes_that_are_on(state[word], i)), hn::Set(Ints(), slack));
-      uint64_t bits = 0;
-      hn::StoreMaskBits(Ints(), strong, reinterpret_cast<uint8_t*>(&bits));
-      opposed[word] |= bits << i;
-    }
+  for (size_t w = 0; w < fields.size() / kUnitGroup; ++w) {
+    opposed[w] = Oppositions(&fields[w * kUnitGroup], state[w]).above(slack);
   }
 }
 
-size_t descend_steepest_on_target(const FieldSteps& steps, int32_t slack, size_t limit, uint64_t* state,
-                                  int32_t* fields) {
-  SteepestDescent descent(steps.rows.cols, state, fields);
-  int32_t greatest = descent.survey([=](size_t i) HWY_ATTR { return hn::LoadU(Ints(), fields + i); });
-  size_t flips = 0;
-  for (; greatest > slack && flips < limit; ++flips) {
-    const size_t unit = descent.find(greatest);
-    state[unit / kUnitGroup] ^= uint64_t{1} << unit % kUnitGroup;
-    greatest = descent.flip(unit, steps.rows.row(unit));
+// A pass over the fields for each flip would wait for its row of weights. So a round takes the most opposed unit of
+// each group, checks it against the round's earlier flips, and then fetches their rows together.
+size_t descend_on_target(const FieldSteps& steps, int32_t slack, size_t limit, uint64_t* state, int32_t* fields) {
+  struct Leader {
+    int32_t opposition;
+    uint32_t unit;
+  };
+  std::vector<Leader> leaders(steps.rows.cols / kUnitGroup);
+  for (size_t flips = 0;;) {
+    int32_t greatest = 0;
+    for (size_t w = 0; w < leaders.size(); ++w) {
+      const Oppositions group(fields + w * kUnitGroup, state[w]);
+      const int32_t peak = group.greatest();
+      leaders[w] = {peak, static_cast<uint32_t>(w * kUnitGroup + std::countr_zero(group.above(peak - 1)))};
+      greatest = std::max(greatest, peak);
+    }
+    if (greatest <= slack || flips == limit) return flips;
+    const int32_t least = std::max(slack + 1, greatest - greatest / 4);
+    const size_t most = std::min(kMostStreams, limit - flips);
+    PendingFlips pending;
+    const int16_t* rows[kMostStreams];
+    int32_t signs[kMostStreams];
+    for (const auto [opposition, unit] : leaders) {
+      const size_t count = pending.size();
+      if (opposition < least || count == most) continue;
+      const bool on = (state[unit / kUnitGroup] >> unit % kUnitGroup & 1) == 0;
+      int32_t field = fields[unit];
+      for (size_t k = 0; k < count; ++k) field += signs[k] * rows[k][unit];
+      signs[count] = on ? 1 : -1;
+      if (signs[count] * field < least) continue;
+      rows[count] = steps.rows.row(unit);
+      state[unit / kUnitGroup] ^= uint64_t{1} << unit % kUnitGroup;
+      pending.add(unit, on);
+    }
+    shift_fields_on_target(steps, pending.turned(true), pending.turned(false), fields);
+    flips += pending.size();
   }
-  return flips;
 }
 
 }  // namespace spinet::kernels::HWY_NAMESPACE
@@ -160,7 +155,7 @@ namespace spinet::kernels {
 
 HWY_EXPORT(shift_fields_on_target);
 HWY_EXPORT(find_opposed_on_target);
-HWY_EXPORT(descend_steepest_on_target);
+HWY_EXPORT(descend_on_target);
 
 void shift_fields(const FieldSteps& steps, std::span<const std::uint32_t> raised,
                   std::span<const std::uint32_t> lowered, std::int32_t* fields) {
@@ -172,9 +167,8 @@ void find_opposed(std::span<const std::int32_t> fields, const std::uint64_t* sta
   HWY_DYNAMIC_DISPATCH(find_opposed_on_target)(fields, state, slack, opposed);
 }
 
-size_t descend_steepest(const FieldSteps& steps, std::int32_t slack, size_t limit, std::uint64_t* state,
-                        std::int32_t* fields) {
-  return HWY_DYNAMIC_DISPATCH(descend_steepest_on_target)(steps, slack, limit, state, fields);
+size_t descend(const FieldSteps& steps, std::int32_t slack, size_t limit, std::uint64_t* state, std::int32_t* fields) {
+  return HWY_DYNAMIC_DISPATCH(descend_on_target)(steps, slack, limit, state, fields);
 }
 
 }  // namespace spinet::kernels

@@ -26,9 +26,9 @@ void shift_fields(const FieldSteps& steps, std::span<const std::uint32_t> raised
 void find_opposed(std::span<const std::int32_t> fields, const std::uint64_t* state, std::int32_t slack,
                   std::uint64_t* opposed);
 
-/// Flips the unit whose field opposes it most, the first of several, until none does by more than `slack` or `limit`
-/// flips are made. Returns the number of flips.
-size_t descend_steepest(const FieldSteps& steps, std::int32_t slack, size_t limit, std::uint64_t* state,
-                        std::int32_t* fields);
+/// Flips units one after another, until no field opposes its unit by more than `slack` or `limit` flips are made.
+/// The most opposed go first: none flips with under three quarters of the greatest opposition that was last seen.
+/// Returns the number of flips.
+size_t descend(const FieldSteps& steps, std::int32_t slack, size_t limit, std::uint64_t* state, std::int32_t* fields);
 
 }  // namespace spinet::kernels

@@ -115,7 +115,7 @@ Rest Net::settle(const Motion& motion, Random& random, Bits state, Fields& field
   if (motion.dynamics == Dynamics::sync) {
     rest = update_together(motion.steps, state, fields);
   } else {
-    rest.steps = kernels::descend_steepest(steps(), slack_, motion.steps, state.data(), fields.data());
+    rest.steps = kernels::descend(steps(), slack_, motion.steps, state.data(), fields.data());
   }
   rest.energy = energy(state, fields);
   return rest;
