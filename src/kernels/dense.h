@@ -26,8 +26,9 @@ struct Activate {
 };
 
 /// out = f(start + in * weights). `start` may be null, one row with a stride of 0 (a bias), or `out` itself.
+/// Only the columns from `first_col`, where a panel starts, up to `out.cols` are computed.
 void forward(MatrixView<const float> in, const PackedMatrix& weights, MatrixView<const float> start,
-             MatrixView<float> out, const Activate& activate = {});
+             MatrixView<float> out, const Activate& activate = {}, size_t first_col = 0);
 
 /// out = (deltas * transposed) times `slopes`, elementwise. With `relu_outputs`, `slopes` holds a ReLU's outputs.
 void backward(MatrixView<const float> deltas, const PackedMatrix& transposed, const float* slopes, bool relu_outputs,
@@ -47,6 +48,7 @@ struct Learn {
   Moments moments;
   float* pending = nullptr;    ///< Unless null, the gradient of a batch's earlier rows, laid out as the weights.
   const Step* step = nullptr;  ///< Steps the weights and clears `pending`. Null only adds to `pending`.
+  bool shared = false;         ///< Other threads read these weights between steps.
 };
 
 /// Computes a block of the gradient and applies it while it is still in the cache.

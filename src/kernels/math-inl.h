@@ -27,6 +27,15 @@ HWY_INLINE Vector zeros() { return hn::Zero(kFloats); }
 HWY_INLINE Vector load(const float* from) { return hn::LoadU(kFloats, from); }
 HWY_INLINE void store(Vector x, float* to) { hn::StoreU(x, kFloats, to); }
 
+/// Starts to take a line over for writing. A store that has to do so itself, from another core, stalls for long.
+HWY_INLINE void prefetch_for_writing(const float* line) {
+#if HWY_ARCH_X86
+  asm("prefetchw (%0)" : : "r"(line));  // the builtin gives a plain prefetch under Highway's target attributes
+#else
+  __builtin_prefetch(line, 1);
+#endif
+}
+
 /// e^x within 2e-7 of its value, for x clamped to +-87. Half the operations of Highway's Exp, which spends the rest on
 /// the last bit and on denormal results. x = n ln 2 + r; e^r is a minimax polynomial and 2^n an exponent field.
 HWY_INLINE Vector exponential(Vector x) {

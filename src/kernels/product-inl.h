@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <utility>
 
 #include "core/matrix.h"
@@ -48,6 +49,8 @@ struct Product {
   const float* other = nullptr;  // laid out as C
   float keep = 0;
   float scale = 0;
+  std::uintptr_t ahead = 0;  // what a later tile will need: prefetched a little with each step of the depth
+  size_t ahead_step = 0;     // in bytes
 };
 
 #define SPINET_FOR_TILE(r, v) \
@@ -64,7 +67,10 @@ HWY_NOINLINE void multiply_tile(const Product& p, size_t row, size_t col) {
 
   const float* a = p.a + row * p.a_row_step;
   const float* b = p.b + col;
-  for (size_t k = p.depth; k > 0; --k, a += p.a_depth_step, b += p.b_stride) {
+  std::uintptr_t ahead = p.ahead != 0 ? p.ahead : std::bit_cast<std::uintptr_t>(a);
+  for (size_t k = p.depth; k > 0; --k, a += p.a_depth_step, b += p.b_stride, ahead += p.ahead_step) {
+    if constexpr (kRows >= kTileRows - 1 && kVectors == kTileVectors)
+      __builtin_prefetch(std::bit_cast<void*>(ahead), 0, 2);
     Vector b_row[kVectors];
     SPINET_UNROLL for (size_t v = 0; v < kVectors; ++v) {
       b_row[v] = load(b + v * kLanes / kPanel * p.b_panel_step + v * kLanes % kPanel);

@@ -41,6 +41,8 @@ void gather_from(MatrixView<const T> in, const Features& features, RowList rows,
   const float* shift = features.shift.data();
   for (size_t i = 0; i < rows.size(); ++i) {
     if (i < upcoming.size()) prefetch_bytes(in.row(upcoming[i]), in.cols * sizeof(T));
+    for (size_t c = 0; i + 1 < rows.size() && rows.size() > 16 && c < in.cols; c += kPadding)
+      prefetch_for_writing(out.row(i + 1) + c);
     const T* from = in.row(rows[i]);
     float* to = out.row(i);
     if (features.scale.empty()) {

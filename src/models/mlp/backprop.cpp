@@ -1,5 +1,7 @@
 #include "models/mlp/backprop.h"
 
+#include <utility>
+
 #include "kernels/loss.h"
 #include "kernels/rows.h"
 
@@ -29,6 +31,30 @@ void Backprop::transpose_all() {
   for (size_t l = 1; l < transposed_.size(); ++l) kernels::transpose(network_->layers[l].weights, transposed_[l]);
 }
 
+void Backprop::share_first_layer(size_t threads) { own_inputs_.assign(threads, std::exchange(values_[0], {})); }
+
+size_t Backprop::first_column(size_t part) const {
+  const kernels::PackedMatrix& weights = network_->layers[0].weights;
+  const size_t panels = ceil_div(weights.cols(), weights.panel());
+  return std::min(weights.cols(), panels * part / own_inputs_.size() * weights.panel());
+}
+
+kernels::Activate Backprop::activation_of(size_t layer, const Batch& batch, size_t first) {
+  if (layer + 1 == network_->layers.size()) return {};
+  if (!batch.learning || slopes_.empty()) return {network_->activation};
+  const auto key = static_cast<std::uint32_t>(batch.dropout_key * (2 * layer + 1) >> 32);
+  return {network_->activation, {static_cast<float>(objective_.dropout), key, first}, slopes_[layer].row(first)};
+}
+
+void Backprop::run_first_layer(const Batch& batch, size_t part) {
+  const size_t rows = batch.rows.size();
+  const Layer& layer = network_->layers[0];
+  kernels::gather(examples_->features, batch.rows, batch.upcoming, own_inputs_[part].view());
+  kernels::forward(inputs(0, rows, part), layer.weights, {layer.bias.data(), rows, layer.outputs(), 0},
+                   values_[1].view().slice_rows(0, rows).slice_cols(0, first_column(part + 1)),
+                   activation_of(0, batch, 0), first_column(part));
+}
+
 void Backprop::run(const Batch& batch, size_t first, size_t count) {
   const auto part = [&](Matrix<float>& matrix) { return matrix.view().slice_rows(first, count); };
   const RowList rows = batch.rows.subspan(first, count);
@@ -36,15 +62,9 @@ void Backprop::run(const Batch& batch, size_t first, size_t count) {
   const Features& features = examples_->features;
   const size_t last = network_->layers.size() - 1;
 
-  kernels::gather(features, rows, upcoming, part(values_[0]));
-  for (size_t l = 0; l <= last; ++l) {
-    kernels::Activate activate{l < last ? network_->activation : Activation::identity};
-    if (l < last && batch.learning && !slopes_.empty()) {
-      activate.slopes = slopes_[l].row(first);
-      const auto key = static_cast<std::uint32_t>(batch.dropout_key * (2 * l + 1) >> 32);
-      activate.dropout = {static_cast<float>(objective_.dropout), key, first};
-    }
-    network_->forward(l, features, rows, part(values_[l]), part(values_[l + 1]), activate);
+  if (own_inputs_.empty()) kernels::gather(features, rows, upcoming, part(values_[0]));
+  for (size_t l = own_inputs_.empty() ? 0 : 1; l <= last; ++l) {
+    network_->forward(l, features, rows, part(values_[l]), part(values_[l + 1]), activation_of(l, batch, first));
   }
   run_loss(batch, first, count);
   if (!batch.learning) return;

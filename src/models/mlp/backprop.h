@@ -34,12 +34,22 @@ class Backprop {
     bool learning = true;  ///< False only measures the loss, without dropout.
   };
 
+  /// Has `threads` share the first layer by columns instead: `run_first_layer` then comes before `run`.
+  /// Each keeps its own copy of the inputs, so that neither they nor that layer's weights pass between cores.
+  void share_first_layer(size_t threads);
+  size_t first_layer_parts() const { return own_inputs_.size(); }
+  /// The first column of a part; that of the part after the last is the layer's width.
+  size_t first_column(size_t part) const;
+  void run_first_layer(const Batch& batch, size_t part);
+
   /// Fills rows `first` to `first + count` of every layer's inputs and deltas.
   void run(const Batch& batch, size_t first, size_t count);
   /// Adds up, in a fixed order, what `run` found.
   void add_losses(const Batch& batch, LossSums& sums) const;
 
-  MatrixView<const float> inputs(size_t layer, size_t rows) const { return values_[layer].view().slice_rows(0, rows); }
+  MatrixView<const float> inputs(size_t layer, size_t rows, size_t thread) const {
+    return (layer == 0 && !own_inputs_.empty() ? own_inputs_[thread] : values_[layer]).view().slice_rows(0, rows);
+  }
   MatrixView<const float> deltas(size_t layer, size_t rows) const { return deltas_[layer].view().slice_rows(0, rows); }
 
   /// The transposed weights that the backward pass reads; whoever changes the weights keeps them current.
@@ -47,12 +57,14 @@ class Backprop {
   void transpose_all();
 
  private:
+  kernels::Activate activation_of(size_t layer, const Batch& batch, size_t first);
   void run_loss(const Batch& batch, size_t first, size_t count);
 
   const Network* network_;
   const Examples* examples_;
   Objective objective_;
   std::vector<Matrix<float>> values_;  // the inputs of each layer, then the logits
+  std::vector<Matrix<float>> own_inputs_;
   std::vector<Matrix<float>> slopes_;  // of each hidden layer; none for ReLU without dropout
   std::vector<Matrix<float>> deltas_;
   std::vector<kernels::PackedMatrix> transposed_;

@@ -1,14 +1,13 @@
 #include "models/mlp/trainer.h"
 
 #include "core/denormals.h"
-#include "core/threads.h"
 
 namespace spinet::mlp {
 namespace {
 
-constexpr size_t kMostPassRows = 512;         // a larger batch adds up the gradients of several passes
-constexpr size_t kBlockRows = 48;             // of weights in a task: whole tiles (6) and whole transposed squares (16)
-constexpr size_t kLeastThreadWork = 400'000;  // multiply-adds in a phase that repay waking one more thread
+constexpr size_t kMostPassRows = 512;  // a larger batch adds up the gradients of several passes
+constexpr size_t kBlockRows = 48;      // of weights in a task: whole tiles (6) and whole transposed squares (16)
+constexpr size_t kLeastThreadWork = 1'000'000;  // multiply-adds in a phase that repay waking one more thread
 constexpr size_t kLeastThreadRows = 12;
 
 }  // namespace
@@ -54,9 +53,28 @@ void Trainer::plan_tasks(size_t threads) {
   size_t total = 0;
   for (const auto& [task, cost] : tasks) total += cost;
   thread_tasks_.resize(std::clamp<size_t>(total / kLeastThreadWork, 1, threads));
+  threads = thread_tasks_.size();
+  team_ = Team(threads);
+
+  // A layer with many inputs has more weights than a batch has outputs, so it is cheaper to pass the outputs around.
+  const kernels::PackedMatrix& first = network_->layers[0].weights;
+  const size_t panels = ceil_div(first.cols(), first.panel());
+  const bool splits_evenly = panels % threads == 0 || panels >= 3 * threads;
+  if (threads > 1 && splits_evenly && first.rows() >= pass_rows_ && network_->table.rows() == 0) {
+    backprop_.share_first_layer(threads);
+    std::erase_if(tasks, [&](const auto& entry) {
+      const Task& task = entry.first;
+      if (task.layer > 0 || task.kind != Task::Kind::weights) return false;
+      size_t owner = 0;
+      while (backprop_.first_column(owner + 1) <= task.block.first_col) ++owner;
+      thread_tasks_[owner].push_back(task);
+      total -= entry.second;
+      return true;
+    });
+  }
   size_t before = 0;
   for (const auto& [task, cost] : tasks) {
-    thread_tasks_[(before + cost / 2) * thread_tasks_.size() / total].push_back(task);
+    thread_tasks_[(before + cost / 2) * threads / total].push_back(task);
     before += cost;
   }
 }
@@ -73,14 +91,17 @@ const LossSums& Trainer::advance(double until, const RateSchedule& schedule, dou
   const FlushDenormals flush;
   const RowList order = order_;
   const auto share = [&] { return static_cast<double>(position_) / static_cast<double>(order.size()); };
-  while (share() < until) {
-    const size_t count = std::min(descent_.batch_size, order.size() - position_);
-    const double halfway = static_cast<double>(count) / static_cast<double>(2 * order.size());
-    take_step(order.subspan(position_, count), order.subspan(position_ + count),
-              schedule.at(elapsed + share() + halfway));
-    position_ += count;
-    if (position_ == order.size()) sparse_.settle();
-  }
+  if (share() >= until) return sums_;
+  team_.lead([&] {
+    while (share() < until) {
+      const size_t count = std::min(descent_.batch_size, order.size() - position_);
+      const double halfway = static_cast<double>(count) / static_cast<double>(2 * order.size());
+      take_step(order.subspan(position_, count), order.subspan(position_ + count),
+                schedule.at(elapsed + share() + halfway));
+      position_ += count;
+      if (position_ == order.size()) sparse_.settle();
+    }
+  });
   return sums_;
 }
 
@@ -93,24 +114,30 @@ void Trainer::take_step(RowList rows, RowList upcoming, double rate) {
     const Backprop::Batch batch{now, rows.empty() ? upcoming : rows, scale, noise_.bits()};
     run_passes(batch);
     backprop_.add_losses(batch, sums_);
-    parallel_for_pinned(thread_tasks_.size(), [&](size_t thread) {
+    team_.share(thread_tasks_.size(), [&](size_t thread) {
       const FlushDenormals flush;
-      for (const Task& task : thread_tasks_[thread]) run_task(task, now, rows.empty() ? &step : nullptr);
+      for (const Task& task : thread_tasks_[thread]) run_task(task, thread, now, rows.empty() ? &step : nullptr);
     });
   }
 }
 
 void Trainer::run_passes(const Backprop::Batch& batch) {
+  if (backprop_.first_layer_parts() > 0) {
+    team_.share(backprop_.first_layer_parts(), [&](size_t part) {
+      const FlushDenormals flush;
+      backprop_.run_first_layer(batch, part);
+    });
+  }
   const size_t rows = batch.rows.size();
   const size_t parts = std::clamp<size_t>(rows / kLeastThreadRows, 1, thread_tasks_.size());
-  parallel_for_pinned(parts, [&](size_t part) {
+  team_.share(parts, [&](size_t part) {
     const FlushDenormals flush;
     const size_t first = rows * part / parts;
     backprop_.run(batch, first, rows * (part + 1) / parts - first);
   });
 }
 
-void Trainer::run_task(const Task& task, RowList rows, const kernels::Step* step) {
+void Trainer::run_task(const Task& task, size_t thread, RowList rows, const kernels::Step* step) {
   Layer& layer = network_->layers[task.layer];
   LayerState& state = states_[task.layer];
   const MatrixView<const float> deltas = backprop_.deltas(task.layer, rows.size());
@@ -119,12 +146,14 @@ void Trainer::run_task(const Task& task, RowList rows, const kernels::Step* step
   switch (task.kind) {
     case Task::Kind::weights:
       scaled.rate *= static_cast<float>(rates.layers[task.layer]);
-      return kernels::learn(backprop_.inputs(task.layer, rows.size()), deltas, task.block,
-                            {.weights = &layer.weights,
-                             .transposed = backprop_.transposed(task.layer),
-                             .moments = state.weight_moments.view(),
-                             .pending = state.pending.empty() ? nullptr : state.pending.data(),
-                             .step = step == nullptr ? nullptr : &scaled});
+      return kernels::learn(
+          backprop_.inputs(task.layer, rows.size(), thread), deltas, task.block,
+          {.weights = &layer.weights,
+           .transposed = backprop_.transposed(task.layer),
+           .moments = state.weight_moments.view(),
+           .pending = state.pending.empty() ? nullptr : state.pending.data(),
+           .step = step == nullptr ? nullptr : &scaled,
+           .shared = thread_tasks_.size() > 1 && (task.layer > 0 || backprop_.first_layer_parts() == 0)});
     case Task::Kind::sparse:
       sparse_.add_gradient(rows, deltas);
       scaled.rate *= static_cast<float>(rates.sparse);
@@ -145,12 +174,14 @@ void Trainer::run_task(const Task& task, RowList rows, const kernels::Step* step
 
 LossSums Trainer::measure(size_t limit) {
   LossSums sums;
-  for (RowList rows = rows_.first(std::min(limit, rows_.size())); !rows.empty();) {
-    const Backprop::Batch batch{.rows = rows.first(std::min(rows.size(), pass_rows_)), .learning = false};
-    run_passes(batch);
-    backprop_.add_losses(batch, sums);
-    rows = rows.subspan(batch.rows.size());
-  }
+  team_.lead([&] {
+    for (RowList rows = rows_.first(std::min(limit, rows_.size())); !rows.empty();) {
+      const Backprop::Batch batch{.rows = rows.first(std::min(rows.size(), pass_rows_)), .learning = false};
+      run_passes(batch);
+      backprop_.add_losses(batch, sums);
+      rows = rows.subspan(batch.rows.size());
+    }
+  });
   return sums;
 }
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/random.h"
+#include "core/team.h"
 #include "models/mlp/backprop.h"
 #include "models/mlp/sparse_updater.h"
 #include "train/schedule.h"
@@ -59,7 +60,7 @@ class Trainer {
   void plan_tasks(size_t threads);
   void take_step(RowList rows, RowList upcoming, double rate);
   void run_passes(const Backprop::Batch& batch);
-  void run_task(const Task& task, RowList rows, const kernels::Step* step);
+  void run_task(const Task& task, size_t thread, RowList rows, const kernels::Step* step);
 
   Network* network_;
   Descent descent_;
@@ -71,6 +72,7 @@ class Trainer {
   SparseUpdater sparse_;
   std::vector<LayerState> states_;
   std::vector<std::vector<Task>> thread_tasks_;
+  Team team_;
   size_t position_ = 0;
   size_t steps_ = 0;
   Random noise_;
