@@ -160,6 +160,7 @@ Block bind_block(const Schema& schema, const Table& table, const Run& run) {
 
 Frame bind(const Schema& schema, const Table& table, const Run& run) {
   constexpr size_t kNoticesShown = 10;
+  check_lengths(table);
   const std::vector<const Column*> columns = find_inputs(schema, table);
   Frame frame{.rows = table.rows(),
               .columns = std::vector<FrameColumn>(columns.size()),

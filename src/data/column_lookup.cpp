@@ -16,6 +16,11 @@ std::vector<std::string> names_in(const Table& table) {
   return names;
 }
 
+const Column* only_column_named(const Table& table, std::string_view name) {
+  const auto found = std::ranges::find(table.columns, name, &Column::name);
+  return std::ranges::count(table.columns, name, &Column::name) == 1 ? &*found : nullptr;
+}
+
 }  // namespace
 
 ColumnLookup::ColumnLookup(std::vector<std::string> names, std::string source)
@@ -65,6 +70,17 @@ std::string ColumnLookup::list_names() const {
     list += fmt::format("{}'{:.60}'", i == 0 ? "" : ", ", names_[i]);
   }
   return names_.size() > kShown ? fmt::format("{} and {} more", list, names_.size() - kShown) : list;
+}
+
+const Column* find_column(const Table& table, std::string_view name) {
+  if (const Column* exact = only_column_named(table, name)) return exact;
+  const auto index = ColumnLookup(table).find_name(name);
+  return index ? &table.columns[*index] : nullptr;
+}
+
+const Column& require_column(const Table& table, std::string_view name, std::string_view purpose) {
+  const Column* exact = only_column_named(table, name);
+  return exact != nullptr ? *exact : table.columns[ColumnLookup(table).require(name, purpose)];
 }
 
 }  // namespace spinet

@@ -41,4 +41,8 @@ class ColumnLookup {
   Index folded_;
 };
 
+/// `find_name` and `require` for a single name. They build no index where the name is exact.
+const Column* find_column(const Table& table, std::string_view name);
+const Column& require_column(const Table& table, std::string_view name, std::string_view purpose);
+
 }  // namespace spinet

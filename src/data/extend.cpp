@@ -39,10 +39,10 @@ Schema extend_schema(Schema schema, const Table& table, std::span<const std::uin
 }
 
 TargetSpec extend_target(TargetSpec target, const Table& table) {
-  const auto index = ColumnLookup(table).find_name(target.names[0]);
-  if (!index || target.task != Task::classification) return target;
+  const Column* column = find_column(table, target.names[0]);
+  if (column == nullptr || target.task != Task::classification) return target;
   Column storage;
-  const Column& text = as_text(table.columns[*index], storage);
+  const Column& text = as_text(*column, storage);
   const auto number_of = [&](std::string_view label) { return parse_number(label, table.layout.marks); };
   const bool was_numeric =
       std::ranges::all_of(target.labels, [&](std::string_view label) { return !!number_of(label); });

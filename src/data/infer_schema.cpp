@@ -26,11 +26,13 @@ struct ColumnRole {
 
 std::vector<ColumnRole> assign_roles(const Table& table, std::span<const std::string> targets,
                                      const ColumnOptions& options) {
-  const ColumnLookup lookup(table);
   std::vector<ColumnRole> roles(table.columns.size());
-  for (const std::string& name : targets) roles[lookup.require(name, "--target")].is_target = true;
+  for (const std::string& name : targets)
+    roles[&require_column(table, name, "--target") - table.columns.data()].is_target = true;
+  std::optional<ColumnLookup> lookup;
   const auto input_role = [&](const std::string& name, std::string_view flag) -> ColumnRole& {
-    ColumnRole& role = roles[lookup.require(name, flag)];
+    if (!lookup) lookup.emplace(table);
+    ColumnRole& role = roles[lookup->require(name, flag)];
     if (role.is_target) refuse("{} names the target '{}'; it is for the other columns", flag, name);
     return role;
   };
@@ -138,6 +140,7 @@ ColumnSummary block_summary(const Block& block) {
 Schema infer_schema(const Table& table, std::span<const std::uint32_t> rows, std::span<const std::string> targets,
                     const ColumnOptions& options, const SchemaRules& rules, const Run& run) {
   using Verdict = Recognized::Verdict;
+  check_lengths(table);
   if (rows.empty()) refuse("{} has no rows to learn from", table.source);
   if (options.max_categories == 0U) refuse("--max-categories must be at least 1");
   if (options.max_words == 0U) refuse("--max-words must be at least 1");

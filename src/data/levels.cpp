@@ -7,6 +7,7 @@
 #include <cmath>
 #include <exception>
 
+#include "core/errors.h"
 #include "core/text.h"
 #include "data/cells.h"
 
@@ -31,6 +32,19 @@ void add_if_unique(Index& index, Key key, std::int32_t code) {
 }
 
 }  // namespace
+
+void check_lengths(const Table& table) {
+  const size_t rows = table.rows();
+  const auto check = [&](size_t length, std::string_view name) {
+    if (length != rows)
+      refuse("{} has {}, but its column '{}' has {}", table.source, counted(rows, "row"), name, length);
+  };
+  for (const Column& column : table.columns) {
+    if (column.is_numeric()) check(column.numbers.size(), column.name);
+    if (column.has_text() || !column.is_numeric()) check(column.codes.size(), column.name);
+  }
+  if (table.block.cols() > 0) check(table.block.rows(), "values");
+}
 
 std::string spell_number(double number) { return fmt::format("{}", number == 0 ? 0.0 : number); }
 

@@ -22,6 +22,9 @@ inline constexpr size_t kLevelsPerTask = size_t{1} << 12;
 inline constexpr size_t kCellsPerTask = size_t{1} << 16;
 inline constexpr double kNoNumber = std::numeric_limits<double>::quiet_NaN();
 
+/// Refuses a table whose columns differ in length, as one built in code can.
+void check_lengths(const Table& table);
+
 /// The shortest text that reads back as this number: "1" for 1.0.
 std::string spell_number(double number);
 

@@ -143,15 +143,12 @@ Converted times_of(const Table& table, const Column& column, const ColumnOptions
 std::vector<Split> make_splits(const Table& table, const TargetValues& targets, const ColumnOptions& options,
                                size_t count, double fraction, std::uint64_t seed) {
   if (targets.rows.empty()) return std::vector<Split>(count);
-  const auto column = [&](const std::string& name, std::string_view flag) -> const Column& {
-    return table.columns[ColumnLookup(table).require(name, flag)];
-  };
   Splitter splitter(targets, count, fraction);
-  if (!options.split_by.empty()) splitter.group_by(column(options.split_by, "--split-by"));
+  if (!options.split_by.empty()) splitter.group_by(require_column(table, options.split_by, "--split-by"));
   if (options.order_by.empty()) {
     splitter.deal(seed);
   } else {
-    splitter.hold_latest(times_of(table, column(options.order_by, "--order-by"), options).numbers);
+    splitter.hold_latest(times_of(table, require_column(table, options.order_by, "--order-by"), options).numbers);
   }
   splitter.keep_every_class();
   std::vector<Split> splits(count);

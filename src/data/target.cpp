@@ -25,18 +25,18 @@ constexpr size_t kFewClasses = 20;
 constexpr std::int32_t kNoLabel = -2;
 
 std::vector<const Column*> find_targets(const Table& table, const ColumnOptions& options) {
-  const ColumnLookup lookup(table);
   std::vector<const Column*> columns;
   for (const std::string& name : options.target) {
-    const Column* column = &table.columns[lookup.require(name, "--target")];
+    const Column* column = &require_column(table, name, "--target");
     if (std::ranges::find(columns, column) != columns.end()) refuse("--target names '{}' twice", column->name);
     columns.push_back(column);
   }
   if (!columns.empty()) return columns;
-  if (const auto index = lookup.find_name("label")) return {&table.columns[*index]};
+  if (const Column* labels = find_column(table, "label")) return {labels};
   if (table.layout.format == FileFormat::arff && !table.columns.empty()) return {&table.columns.back()};  // as in Weka
   if (table.columns.empty()) refuse("{} has no labels; give a file of them with --labels", table.source);
-  refuse("say which column to predict with --target. The columns of {} are {}", table.source, lookup.list_names());
+  refuse("say which column to predict with --target. The columns of {} are {}", table.source,
+         ColumnLookup(table).list_names());
 }
 
 /// A text target's numbers, if it holds nothing else but marks for missing values.
@@ -98,10 +98,10 @@ std::vector<std::string> text_labels(const Column& column) {
   return {labels.begin(), labels.end()};
 }
 
-const Column& require_target(const ColumnLookup& lookup, const Table& table, const std::string& name) {
-  if (const auto index = lookup.find_name(name)) return table.columns[*index];
+const Column& require_target(const Table& table, const std::string& name) {
+  if (const Column* column = find_column(table, name)) return *column;
   if (table.columns.empty()) refuse("{} has no labels; give a file of them with --labels", table.source);
-  refuse("{} lacks the target column '{}'. Its columns are {}", table.source, name, lookup.list_names());
+  refuse("{} lacks the target column '{}'. Its columns are {}", table.source, name, ColumnLookup(table).list_names());
 }
 
 /// Each level's class, kNewClass or kNoLabel.
@@ -144,6 +144,10 @@ void bind_classes(const TargetSpec& target, const Table& table, const Column& co
   const std::vector<std::int32_t> classes = match_labels(target, table, text, run);
   values.classes.resize(table.rows());
   spread_levels<std::int32_t>(text, classes, kNoLabel, values.classes.data());
+  if (std::ranges::all_of(values.classes, [](std::int32_t label) { return label >= 0; })) {
+    values.rows.resize(table.rows());
+    return std::iota(values.rows.begin(), values.rows.end(), 0);
+  }
   size_t unknown = 0;
   for (std::uint32_t row = 0; row < values.classes.size(); ++row) {
     unknown += values.classes[row] == TargetValues::kNewClass;
@@ -166,10 +170,10 @@ void bind_classes(const TargetSpec& target, const Table& table, const Column& co
                          table.source, counted(unknown, "row"), quote_some(new_labels), quote_some(target.labels)));
 }
 
-void bind_quantities(const TargetSpec& target, const Table& table, const ColumnLookup& lookup, TargetValues& values) {
+void bind_quantities(const TargetSpec& target, const Table& table, TargetValues& values) {
   values.numbers = Matrix<double>(table.rows(), target.names.size());
   for (size_t i = 0; i < target.names.size(); ++i) {
-    const Column& column = require_target(lookup, table, target.names[i]);
+    const Column& column = require_target(table, target.names[i]);
     const Converted converted = to_numbers(table, column, Strays::refuse);
     if (converted.strays > 0) {
       refuse("{}: the target '{}' is infinite; correct it or leave it empty", table.locate(converted.first_stray),
@@ -235,19 +239,19 @@ TargetSpec infer_target(const Table& table, const ColumnOptions& options) {
 }
 
 TargetValues bind(const TargetSpec& target, const Table& table, const std::string& weight, const Run& run) {
-  const ColumnLookup lookup(table);
+  check_lengths(table);
   TargetValues values;
   values.rows.reserve(table.rows());
   if (target.task == Task::classification) {
-    bind_classes(target, table, require_target(lookup, table, target.names[0]), run, values);
+    bind_classes(target, table, require_target(table, target.names[0]), run, values);
   } else {
-    bind_quantities(target, table, lookup, values);
+    bind_quantities(target, table, values);
   }
   if (values.rows.empty()) refuse("{}: no row has a value for the target {}", table.source, quote_some(target.names));
   if (const size_t skipped = table.rows() - values.rows.size(); skipped > 0) {
     run.notice(fmt::format("{}: skipped {} with no target", table.source, counted(skipped, "row")));
   }
-  if (!weight.empty()) bind_weights(table, table.columns[lookup.require(weight, "--weight")], values);
+  if (!weight.empty()) bind_weights(table, require_column(table, weight, "--weight"), values);
   return values;
 }
 

@@ -70,7 +70,7 @@ std::vector<std::optional<Distribution>> wished_distributions(std::span<const st
       }
       continue;
     }
-    const std::string& name = data.columns[ColumnLookup(data).require(item.substr(0, mark), "--distribution")].name;
+    const std::string& name = require_column(data, item.substr(0, mark), "--distribution").name;
     const auto input = std::ranges::find(inputs, name, &bayes::Input::name);
     if (input == inputs.end()) refuse("--distribution: column '{}' is not among the inputs", name);
     if (!bayes::can_take(input->kind, distribution)) {

@@ -9,8 +9,8 @@
 namespace spinet {
 namespace {
 
-/// Lists probabilities, means and deviations. A feature's salience for a class is its part in the divergence of that
-/// class from the others, so a word must be both telling and common.
+/// Lists probabilities, means and deviations. A value's salience for a class is its log-ratio to the other
+/// classes times the root of its probability, so a word must be telling, and not rare.
 class BayesExplainer final : public Explainer {
  public:
   explicit BayesExplainer(const Pipeline& pipeline)
@@ -90,7 +90,8 @@ class BayesExplainer final : public Explainer {
       }
       for (size_t k = 0; k < classes_; ++k) {
         const double rest = others(sum, shares[k]);  // in the complement form, a class's own word is rare without it
-        salience[k] = is_complement ? rest * std::log(rest / shares[k]) : shares[k] * std::log(shares[k] / rest);
+        salience[k] = is_complement ? std::sqrt(rest) * std::log(rest / shares[k])
+                                    : std::sqrt(shares[k]) * std::log(shares[k] / rest);
       }
       const auto name = [&] { return name_of_cell(term, place, cell - first, cell, end); };
       visit({name, shares, salience, [&](size_t /*output*/) { return name(); }});

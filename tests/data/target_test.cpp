@@ -45,6 +45,7 @@ TEST_F(TargetTest, RefusesWhatCannotBeLearnt) {
   EXPECT_REFUSED(target_of(text("y", {"a", "a", ""})), "only one class, 'a'");
   EXPECT_REFUSED(target_of(text("y", {"1.5", "2", "3", "12 kg", "7"})), "row 4");
   EXPECT_REFUSED(infer_target({{numbers("x", {1, 2})}}, {}), "--target");
+  EXPECT_REFUSED(infer_target({{numbers("label", {1, 2}), text("x", {"a"})}}, {}), "its column 'x' has 1");
 }
 
 TEST_F(TargetTest, SkipsAndCountsRowsWithoutATarget) {

@@ -34,8 +34,8 @@ void for_each_example(const Features& features, RowList rows, FunctionRef<void(c
   const size_t lead = std::max<size_t>(height, 3);
   for (size_t first = 0; first < rows.size(); first += height) {
     const RowList now = rows.subspan(first, std::min(height, rows.size() - first));
-    if (buffer.cols() > 0)
-      kernels::gather(features, now, rows.subspan(std::min(first + lead, rows.size())), buffer.view());
+    const RowList later = rows.subspan(std::min(first + lead, rows.size()));
+    kernels::gather(features, now, later.first(std::min(height, later.size())), buffer.view());
     for (size_t i = 0; i < now.size(); ++i) visit({buffer.row(i), &features.sparse, now[i]});
   }
 }
