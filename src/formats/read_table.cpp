@@ -1,82 +1,112 @@
-// A minimal reader of IDX and of CSV, to be replaced whole by the full readers.
 #include <algorithm>
-#include <cmath>
 
 #include "core/errors.h"
-#include "core/text.h"
-#include "formats/input_stream.h"
-#include "spinet/read.h"
+#include "core/threads.h"
+#include "formats/array.h"
+#include "formats/readers.h"
+#include "formats/roles.h"
 
 namespace spinet {
 namespace {
 
-Block read_idx_block(InputStream& in, size_t rank, std::optional<size_t> limit) {
-  std::vector<size_t> shape;
-  size_t count = 1;
-  for (size_t i = 0; i < rank; ++i) {
-    unsigned char b[4];
-    in.read({reinterpret_cast<char*>(b), 4});
-    shape.push_back(std::min<size_t>(b[0] << 24 | b[1] << 16 | b[2] << 8 | b[3], i == 0 && limit ? *limit : SIZE_MAX));
-    count *= shape.back();
+void refuse_foreign_format(std::string_view head, const std::string& name) {
+  if (head.starts_with("PK\x03\x04") || head.starts_with("\xD0\xCF\x11\xE0")) {
+    refuse("{} is a spreadsheet or a zip archive, which is not read; save as CSV, or unpack it", name);
   }
-  auto bytes = std::make_shared<std::vector<std::uint8_t>>(count);
-  in.read({reinterpret_cast<char*>(bytes->data()), count});
-  return {MatrixView<const std::uint8_t>{bytes->data(), shape[0], count / shape[0]},
-          {shape.begin() + 1, shape.end()},
-          bytes};
+  if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
+    refuse("{}, line 1: this is UTF-16 text; give --encoding utf-16, or save as CSV in UTF-8", name);
+  }
+  if (head.starts_with("PAR1\x15")) refuse("{} is a Parquet file, which is not read; save as CSV", name);
+  if (head.starts_with("\xFF\xD8\xFF")) refuse("{} is a JPEG image, which is not read; convert it to PNG", name);
+}
+
+FileFormat recognise_format(InputStream& input, const ReadOptions& options) {
+  std::string_view head = input.peek(1 << 15);
+  if (head.starts_with("\x93NUMPY")) return FileFormat::npy;
+  if (head.starts_with("\x89PNG")) return FileFormat::png;
+  if (looks_like_idx(head)) return FileFormat::idx;
+  refuse_foreign_format(head, input.name());
+  if (head.starts_with("\xEF\xBB\xBF")) head.remove_prefix(3);
+  if (looks_like_arff(head)) return FileFormat::arff;
+  const bool trained_on_libsvm = options.expected && options.expected->layout.format == FileFormat::libsvm;
+  return trained_on_libsvm || looks_like_libsvm(head) ? FileFormat::libsvm : FileFormat::csv;
+}
+
+struct FileRows {
+  Table table;
+  std::optional<size_t> total;  // in the whole file, where that is known
+};
+
+FileRows read_file(const std::filesystem::path& path, const ReadOptions& options, const Run& run) {
+  FileRows file;
+  FileFormat format = FileFormat::png;
+  if (std::error_code unknown; !std::filesystem::is_directory(path, unknown)) {
+    InputStream input(path, options.encoding);
+    format = options.format ? *options.format : recognise_format(input, options);
+    if (format == FileFormat::csv) file.table = read_csv(input, options, run);
+    if (format == FileFormat::libsvm) file.table = read_libsvm(input, options, run);
+    if (format == FileFormat::arff) file.table = read_arff(input, options, run);
+    if (format == FileFormat::idx || format == FileFormat::npy) {
+      const ArrayHeader header = format == FileFormat::idx ? read_idx_header(input) : read_npy_header(input);
+      file = {read_array(input, header, options), header.shape[0]};
+    }
+  }
+  if (format == FileFormat::png) file.table = read_images(path, options, run);
+  if (!file.total && file.table.rows() != options.rows) file.total = file.table.rows();
+  file.table.layout.format = format;
+  return file;
+}
+
+// A text file with one line too many starts with a header, if that line is a word that never recurs.
+Column read_labels(const FileRows& data, const ReadOptions& options, const Run& run) {
+  Table file = read_file(options.labels, {.keep_text = {"1"}, .header = false}, {.stop = run.stop}).table;
+  if (file.columns.size() != 1 || file.block.cols() > 0)
+    refuse("{}: expected one label for each row, in one column", file.source);
+  Column labels = std::move(file.columns[0]);
+  const std::vector<std::int32_t>& codes = labels.codes;
+  const bool has_header = file.layout.format == FileFormat::csv && !labels.is_numeric() && codes[0] != Column::kEmpty &&
+                          std::ranges::count(codes, codes[0]) == 1 &&
+                          codes.size() - 1 == data.total.value_or(codes.size() - 1);
+  const size_t first = has_header ? 1 : 0;
+  const size_t count = codes.size() - first;
+  if (data.total ? count != *data.total : count < data.table.rows()) {
+    refuse("{} has {} labels, but {} has {} rows", file.source, count, data.table.source,
+           data.total.value_or(data.table.rows()));
+  }
+  std::vector<std::string> cells(data.table.rows());
+  for (size_t r = 0; r < cells.size(); ++r) {
+    if (codes[first + r] != Column::kEmpty) cells[r] = labels.levels[codes[first + r]];
+  }
+  Column column = text_column("label", cells);
+  apply_role_to_text(column, label_role(options));
+  return column;
+}
+
+Table read_with_labels(const std::filesystem::path& path, const ReadOptions& options, const Run& run) {
+  ReadOptions own = options;
+  if (own.expected && !own.labels.empty()) std::erase(own.expected->layout.names, "label");
+  FileRows data = read_file(path, own, run);
+  Table& table = data.table;
+  if (!options.labels.empty()) {
+    if (std::ranges::count(table.columns, "label", &Column::name) > 0) {
+      refuse("{} has labels of its own, in the column 'label'; leave out --labels", table.source);
+    }
+    table.columns.push_back(read_labels(data, options, run));
+  }
+  table.layout.header = table.has_header;
+  for (const Column& column : table.columns) table.layout.names.push_back(column.name);
+  table.layout.block_cols = table.block.cols();
+  table.layout.block_shape = table.block.shape;
+  return std::move(table);
 }
 
 }  // namespace
 
 Table read_table(const std::filesystem::path& path, const ReadOptions& options, const Run& run) {
-  InputStream in(path);
-  Table table{.source = in.name()};
-  std::string text(4, ' ');
-  in.read(text);
-  if (text[0] == 0) {
-    table.block = read_idx_block(in, text[3], options.rows);
-    if (options.labels.empty()) return table;
-    const Table labels = read_table(options.labels, {.rows = options.rows}, run);
-    const auto view = std::get<1>(labels.block.values);
-    table.columns.push_back({"label", {view.data, view.data + view.rows}});
-    return table;
-  }
-  text += in.read_all() + "\n";
-  const std::string first = text.substr(0, text.find('\n'));
-  const char separator =
-      std::count(first.begin(), first.end(), ';') > std::count(first.begin(), first.end(), ',') ? ';' : ',';
-  std::vector<std::vector<std::string>> cells;
-  std::string cell;
-  size_t col = 0;
-  bool quoted = false;
-  for (const char c : text) {
-    if (c == '"') {
-      quoted = !quoted;
-    } else if (quoted || (c != separator && c != '\n')) {
-      cell += c;
-    } else if (c == separator || col > 0 || !trim(cell).empty()) {
-      cells.resize(std::max(cells.size(), col + 1));
-      cells[col].emplace_back(trim(cell));
-      col = c == '\n' ? 0 : col + 1;
-      cell.clear();
-    }
-  }
-  table.has_header = table.layout.header = options.header.value_or(!parse_double(cells[0][0]));
-  for (const auto& values : cells) {
-    Column column = text_column(table.has_header ? values[0] : std::to_string(table.columns.size() + 1),
-                                std::span(values).subspan(table.has_header));
-    std::vector<double> numbers;
-    for (const std::string& level : column.levels) {
-      if (const auto number = parse_double(level); number || level == "?" || level == "NA")
-        numbers.push_back(number.value_or(NAN));
-    }
-    if (numbers.size() == column.levels.size()) {
-      for (const auto code : column.codes) column.numbers.push_back(code < 0 ? NAN : numbers[code]);
-    }
-    table.layout.names.push_back(column.name);
-    table.columns.push_back(std::move(column));
-  }
-  return table;
+  if (options.rows == 0) refuse("--rows must be 1 or more");
+  if (options.index_base > 1) refuse("--index-base must be 0 or 1, not {}", *options.index_base);
+  if (path == "-" && options.labels == "-") refuse("the data and --labels cannot both come from standard input");
+  return with_threads(run.threads, [&] { return read_with_labels(path, options, run); });
 }
 
 }  // namespace spinet

@@ -1,0 +1,51 @@
+// Times read_table on one file: read_speed FILE THREADS REPEATS. Prints JSON.
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <string>
+
+#include "spinet/error.h"
+#include "spinet/read.h"
+
+namespace {
+
+std::size_t bytes_of(const spinet::Table& table) {
+  std::size_t bytes = 0;
+  for (const spinet::Column& column : table.columns) {
+    bytes += column.numbers.size() * sizeof(double) + column.codes.size() * sizeof(std::int32_t);
+    for (const std::string& level : column.levels)
+      bytes += sizeof(std::string) + (level.size() > 15 ? level.size() : 0);
+  }
+  return bytes;
+}
+
+void measure(const char* path, int threads, int repeats) {
+  double best = 1e30;
+  std::string facts;
+  for (int i = 0; i < repeats; ++i) {
+    const auto start = std::chrono::steady_clock::now();
+    const spinet::Table table = spinet::read_table(path, {}, {.threads = threads});
+    best = std::min(best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    if (i > 0) continue;
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    facts = fmt::format(
+        R"("rows": {}, "columns": {}, "numeric": {}, "header": {}, "table_bytes": {}, "peak_bytes": {})", table.rows(),
+        table.columns.size(), std::ranges::count_if(table.columns, &spinet::Column::is_numeric), table.has_header,
+        bytes_of(table), usage.ru_maxrss * 1024);
+  }
+  fmt::print("{{{}, \"seconds\": {}}}\n", facts, best);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  if (argc != 4) throw spinet::InputError("usage: read_speed FILE THREADS REPEATS");
+  measure(argv[1], std::stoi(argv[2]), std::stoi(argv[3]));
+} catch (const std::exception& error) {
+  std::puts(error.what());
+  return 2;
+}

@@ -1,0 +1,85 @@
+#include <algorithm>
+
+#include "core/errors.h"
+#include "core/text.h"
+#include "formats/csv/body.h"
+#include "formats/readers.h"
+
+namespace spinet {
+namespace {
+
+constexpr CsvDialect kArffDialect{.separator = ',', .quote = '\'', .backslash = true, .comment = '%'};
+
+// The next line that is neither empty nor a comment, trimmed; empty at the end of the file.
+std::string next_declaration(InputStream& input, TextPosition& at) {
+  for (;;) {
+    const TextPosition start = at;
+    at = next_line(input, start);
+    const std::string_view line = trim(input.peek(at.offset).substr(start.offset));
+    if (at.offset == start.offset || (!line.empty() && !line.starts_with('%'))) return std::string(line);
+  }
+}
+
+bool starts_with_keyword(std::string_view line, std::string_view keyword) {
+  return fold_case(line.substr(0, keyword.size())) == keyword;
+}
+
+// Adds the attribute's name to the plan, and returns whether it holds numbers.
+bool declare_attribute(std::string_view text, BodyPlan& plan, const std::string& place) {
+  text = trim(text);
+  size_t end = std::min(text.find_first_of(" \t{"), text.size());
+  if (!text.empty() && kArffDialect.is_quote(text[0])) {
+    for (end = 1; end < text.size() && text[end] != text[0];) end += text[end] == '\\' ? 2 : 1;
+    end = std::min(end + 1, text.size());
+  }
+  std::string scratch;
+  plan.names.emplace_back(unquote(text.substr(0, end), kArffDialect, scratch));
+  const std::string_view type = trim(text.substr(end));
+  const auto is = [&](std::string_view keyword) { return starts_with_keyword(type, keyword); };
+  if (is("numeric") || is("real") || is("integer")) return true;
+  if (is("{") || is("string") || is("date")) return false;
+  refuse("{}: expected numeric, string, date or {{values}} as the attribute's type, found '{:.60}'", place, type);
+}
+
+}  // namespace
+
+bool looks_like_arff(std::string_view head) {
+  while ((head = trim(head)).starts_with('%')) head.remove_prefix(std::min(head.find_first_of("\r\n"), head.size()));
+  return starts_with_keyword(head, "@relation") || starts_with_keyword(head, "@attribute");
+}
+
+Table read_arff(InputStream& input, const ReadOptions& options, const Run& run) {
+  BodyPlan plan{.start = find_start(input, options.skip.value_or(0)),
+                .dialect = kArffDialect,
+                .missing = missing_marks(options),
+                .max_rows = options.rows.value_or(kMaxTableRows + 1),
+                .stop_at_misfit = true};
+  if (std::ranges::count(plan.missing, "?") == 0) plan.missing.emplace_back("?");
+  std::vector<bool> is_number;
+  for (std::string line; !starts_with_keyword(line = next_declaration(input, plan.start), "@data");) {
+    const std::string place = fmt::format("{}, line {}", input.name(), plan.start.line - 1);
+    if (find_invalid_text(line) != line.npos)
+      refuse_text({TextFault::Kind::encoding, plan.start.line - 1}, input.name());
+    if (starts_with_keyword(line, "@relation")) continue;
+    if (!starts_with_keyword(line, "@attribute"))
+      refuse("{}: expected @attribute or @data, found '{:.60}'", place, line);
+    is_number.push_back(declare_attribute(std::string_view(line).substr(10), plan, place));
+  }
+  if (plan.names.empty() || plan.names.size() > kMaxTableColumns)
+    refuse("{}: expected 1 to {} attributes", input.name(), kMaxTableColumns);
+  if (TextPosition at = plan.start; next_declaration(input, at).starts_with('{')) {
+    refuse("{}, line {}: sparse ARFF is not read; save the file as LIBSVM or as dense ARFF", input.name(), at.line - 1);
+  }
+  plan.roles = roles_for(plan.names, options);
+  for (size_t c = 0; c < is_number.size(); ++c) {
+    if (!plan.roles[c].is_fixed) plan.roles[c].numbers = is_number[c];
+  }
+  Body body = read_body(input, plan, run);
+  if (!body.misfits.empty()) refuse_misfit(body.misfits[0], plan, input.name());
+  if (body.fault) refuse_text(*body.fault, input.name());
+  if (body.table.rows() == 0) refuse("{} has no rows after @data", input.name());
+  body.table.layout.missing = plan.missing;
+  return std::move(body.table);
+}
+
+}  // namespace spinet

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include "formats/input_stream.h"
+#include "spinet/read.h"
+
+namespace spinet {
+
+/// What the header of an IDX or .npy file says about the values that follow it.
+struct ArrayHeader {
+  FileFormat format = FileFormat::npy;
+  char kind = 'u';        ///< As NumPy's: 'f', 'i', 'u', 'b' for booleans, 'U' and 'S' for text.
+  std::size_t bytes = 1;  ///< Of one value.
+  bool big_endian = false;
+  bool column_major = false;
+  std::vector<std::size_t> shape;  ///< Never empty.
+};
+
+bool looks_like_idx(std::string_view head);
+ArrayHeader read_idx_header(InputStream& input);
+ArrayHeader read_npy_header(InputStream& input);
+
+/// Images, and wide matrices of bytes or floats, become a block; other arrays become columns named by position.
+Table read_array(InputStream& input, const ArrayHeader& header, const ReadOptions& options);
+
+}  // namespace spinet

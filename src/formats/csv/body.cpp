@@ -1,0 +1,198 @@
+#include "formats/csv/body.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/errors.h"
+#include "core/threads.h"
+#include "formats/csv/parsed_chunk.h"
+#include "formats/growth.h"
+
+namespace spinet {
+namespace {
+
+// Threads parse a round of chunks, each whole; then they append the round to the columns, each a few columns.
+class BodyReader {
+ public:
+  BodyReader(InputStream& input, const BodyPlan& plan)
+      : plan_(plan), source_(input, plan.start, plan.dialect, chunk_bytes(plan)), columns_(plan.roles.size()) {
+    body_.table.source = input.name();
+    for (size_t c = 0; c < columns_.size(); ++c) {
+      columns_[c].role = plan.roles[c];
+      if (c == 0) continue;
+      columns_[c].number_slot = columns_[c - 1].number_slot + (plan.roles[c - 1].numbers ? 1 : 0);
+      columns_[c].text_slot = columns_[c - 1].text_slot + (plan.roles[c - 1].has_text() ? 1 : 0);
+    }
+  }
+
+  Body read(const Run& run) {
+    const auto parse = [&](size_t i, Chunk& chunk) { parsed_[i].parse(chunk, plan_, columns_); };
+    while (!is_done()) {
+      check_not_stopped(run, body_.table.source);
+      const size_t chunks = source_.next_round(plan_.max_rows - rows_, parse);
+      if (chunks == 0) break;
+      taken_.clear();
+      while (taken_.size() < chunks && !is_done()) taken_.push_back(accept(parsed_[taken_.size()]));
+      if (body_.misfits.empty()) append_round();
+    }
+    if (body_.misfits.empty() && !body_.fault) finish();
+    return std::move(body_);
+  }
+
+ private:
+  // In a wide file a chunk still needs several rows, to pay for its visit to each column.
+  static size_t chunk_bytes(const BodyPlan& plan) {
+    return std::clamp(plan.row_bytes * 16, ChunkSource::kChunkBytes, ChunkSource::kChunkBytes * 8);
+  }
+
+  bool is_done() const {
+    return rows_ == plan_.max_rows || body_.fault || (plan_.stop_at_misfit && !body_.misfits.empty());
+  }
+
+  // Takes note of a chunk's lines and troubles, as far as its rows are wanted. Returns how many are.
+  size_t accept(ParsedChunk& parsed) {
+    const size_t count = std::min(parsed.rows.size(), plan_.max_rows - rows_);
+    for (size_t r = 0; r < count; ++r) mark_line(body_.table, rows_++, parsed.rows[r].line);
+    if (count > 0) last_line_ = parsed.rows[count - 1].line;
+    for (const size_t line : parsed.empty_lines) {
+      if (plan_.keep_empty_rows) empty_lines_.push_back(line);
+    }
+    if (count > 0) {
+      const auto above =
+          static_cast<size_t>(std::ranges::lower_bound(parsed.empty_lines, last_line_) - parsed.empty_lines.begin());
+      body_.empty_rows = seen_empty_ + above;
+    }
+    seen_empty_ += parsed.empty_lines.size();
+    for (Misfit& misfit : parsed.misfits) {
+      ColumnRole& role = columns_[misfit.column].role;
+      if (misfit.line > last_line_ || !role.numbers) continue;
+      role.numbers = false;
+      body_.misfits.push_back(std::move(misfit));
+    }
+    if (rows_ == plan_.max_rows) return count;
+    if (parsed.ragged) refuse_ragged(*parsed.ragged);
+    body_.fault = parsed.chunk->fault();
+    return count;
+  }
+
+  [[noreturn]] void refuse_ragged(const Record& row) const {
+    refuse("{}, line {}: expected {} cell{} as in the rows above, found {}; {}", body_.table.source, row.line,
+           columns_.size(), columns_.size() == 1 ? "" : "s", row.cells,
+           row.cells > columns_.size() ? "put quotes around a cell that holds the separator, or give --separator"
+                                       : "complete or remove the line, or give --skip for lines above the table");
+  }
+
+  void append_round() {
+    const double growth =
+        std::min(source_.growth(), static_cast<double>(plan_.max_rows) / static_cast<double>(rows_ + 1));
+    const size_t row_bytes =
+        columns_.back().number_slot * sizeof(double) + (columns_.back().text_slot + 1) * sizeof(std::int32_t);
+    check_memory(static_cast<double>(rows_) * static_cast<double>(row_bytes), body_.table.source);
+    if (rows_ > kMaxTableRows) refuse("{} has more than the limit of {} rows", body_.table.source, kMaxTableRows);
+    const size_t block = taken_.size() == 1 ? columns_.size() : columns_.size() / 64 + 1;
+    parallel_blocks(columns_.size(), block, [&](size_t first, size_t count) {
+      for (GrowingColumn& column : std::span(columns_).subspan(first, count)) {
+        if (column.role.numbers) append_numbers(column, growth);
+        if (column.role.has_text()) append_text(column, growth);
+      }
+    });
+  }
+
+  void append_numbers(GrowingColumn& column, double growth) const {
+    make_room(column.numbers, rows_, growth);
+    for (size_t i = 0; i < taken_.size(); ++i) {
+      const double* numbers = parsed_[i].numbers_of(column);
+      column.numbers.insert(column.numbers.end(), numbers, numbers + taken_[i]);
+    }
+  }
+
+  void append_text(GrowingColumn& column, double growth) const {
+    constexpr size_t kAhead = 8;
+    size_t row = column.codes.size();
+    if (row > 0 && column.is_mostly_distinct()) {
+      make_room(column.dictionary.levels(), column.dictionary.size() + rows_ - row, growth);
+    }
+    make_room(column.codes, rows_, growth);
+    column.codes.resize(rows_);
+    for (size_t i = 0; i < taken_.size(); ++i) {
+      const TextCell* cells = parsed_[i].cells_of(column);
+      const char* text = parsed_[i].chunk->text();
+      for (size_t r = 0, count = taken_[i]; r < count; ++r) {
+        std::int32_t code = cells[r].code;
+        if (code == Dictionary::kAbsent) {
+          column.dictionary.prefetch(cells[std::min(r + kAhead, count - 1)].hash);
+          code = column.dictionary.add({text + cells[r].begin, cells[r].size}, cells[r].hash);
+        }
+        column.codes[row++] = code;
+      }
+    }
+    if (column.role.has_too_many_labels(column.dictionary.size())) {
+      column.role.spelling = Spelling::dropped;
+      column.codes = std::vector<std::int32_t>();
+      column.dictionary = {};
+    }
+  }
+
+  void finish() {
+    Table& table = body_.table;
+    table.columns.reserve(columns_.size());
+    for (size_t c = 0; c < columns_.size(); ++c) {
+      GrowingColumn& column = columns_[c];
+      table.columns.push_back(
+          {plan_.names[c], std::move(column.numbers), std::move(column.codes), std::move(column.dictionary.levels())});
+    }
+    blank_missing_numbers(table, plan_.missing, plan_.marks);
+    if (plan_.keep_empty_rows && body_.empty_rows > 0) restore_empty_rows();
+  }
+
+  // Moves the rows apart from the bottom up, so that each empty line above the last row becomes a row of missing cells.
+  void restore_empty_rows() {
+    Table& table = body_.table;
+    std::vector<size_t> lines(empty_lines_.begin(),
+                              empty_lines_.begin() + static_cast<std::ptrdiff_t>(body_.empty_rows));
+    for (size_t m = 0; m < table.lines.size(); ++m) {
+      const size_t end = m + 1 < table.lines.size() ? table.lines[m + 1].row : rows_;
+      for (size_t r = table.lines[m].row; r < end; ++r) lines.push_back(table.lines[m].line + r - table.lines[m].row);
+    }
+    std::ranges::sort(lines);
+    const size_t total = std::min(lines.size(), plan_.max_rows);
+    const auto spread = [&](auto& values, auto missing) {
+      if (values.empty()) return;
+      values.resize(lines.size());
+      for (size_t to = lines.size(), from = rows_; to-- > 0;) {
+        values[to] = std::ranges::binary_search(empty_lines_, lines[to]) ? missing : values[--from];
+      }
+      values.resize(total);
+    };
+    for (Column& column : table.columns) {
+      spread(column.numbers, double{NAN});
+      spread(column.codes, Column::kEmpty);
+    }
+    table.lines.clear();
+    for (size_t r = 0; r < total; ++r) mark_line(table, r, lines[r]);
+    body_.empty_rows = 0;
+  }
+
+  const BodyPlan& plan_;
+  ChunkSource source_;
+  std::vector<GrowingColumn> columns_;
+  std::array<ParsedChunk, ChunkSource::kRound> parsed_;
+  std::vector<size_t> taken_;  // rows of each chunk in this round
+  std::vector<size_t> empty_lines_;
+  size_t seen_empty_ = 0;
+  size_t rows_ = 0;
+  size_t last_line_ = 0;
+  Body body_;
+};
+
+}  // namespace
+
+Body read_body(InputStream& input, const BodyPlan& plan, const Run& run) { return BodyReader(input, plan).read(run); }
+
+void refuse_misfit(const Misfit& misfit, const BodyPlan& plan, std::string_view source) {
+  refuse("{}, line {}: column '{}' holds numbers, but here it has '{:.60}'; mend the cell, or name it with --missing",
+         source, misfit.line, plan.names[misfit.column], misfit.cell);
+}
+
+}  // namespace spinet

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/csv/chunk_source.h"
+#include "formats/limits.h"
+#include "formats/roles.h"
+#include "spinet/run.h"
+#include "spinet/table.h"
+
+namespace spinet {
+
+/// Everything that must be known to read the rows below a header.
+struct BodyPlan {
+  TextPosition start;
+  CsvDialect dialect;
+  NumberMarks marks;
+  std::vector<std::string> names;
+  std::vector<ColumnRole> roles;
+  std::vector<std::string> missing;  ///< Cells that count as empty.
+  std::size_t max_rows = kMaxTableRows + 1;
+  std::size_t row_bytes = 0;     ///< Of a typical row, if known.
+  bool keep_empty_rows = false;  ///< Those above the last filled one.
+  bool stop_at_misfit = false;
+};
+
+/// The first cell that is no number in a column that was read as numbers.
+struct Misfit {
+  std::size_t column = 0;
+  std::size_t line = 0;
+  std::string cell;
+};
+
+/// The outcome of one pass. Unless it has no misfit and no fault, the table is incomplete.
+struct Body {
+  Table table;
+  std::vector<Misfit> misfits;
+  std::optional<TextFault> fault;
+  std::size_t empty_rows = 0;  ///< Skipped between filled ones.
+};
+
+/// Streams the rows into columns. Refuses a row with too many or too few cells.
+Body read_body(InputStream& input, const BodyPlan& plan, const Run& run);
+
+[[noreturn]] void refuse_misfit(const Misfit& misfit, const BodyPlan& plan, std::string_view source);
+
+}  // namespace spinet

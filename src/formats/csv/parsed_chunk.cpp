@@ -1,0 +1,129 @@
+#include "formats/csv/parsed_chunk.h"
+
+#include <fast_float/fast_float.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.h"
+#include "data/cells.h"
+#include "formats/short_number.h"
+
+namespace spinet {
+namespace {
+
+bool is_empty_row(const Chunk& chunk, const Record& record, const CsvDialect& dialect) {
+  const char first = chunk.text()[chunk.bounds()[record.first] + 1];
+  if (first > '\'' && first != dialect.separator && first != dialect.quote) return false;
+  std::string scratch;
+  for (size_t c = 0; c < record.cells; ++c) {
+    if (!trim(unquote(chunk.raw(record.first + c), dialect, scratch)).empty()) return false;
+  }
+  return true;
+}
+
+bool is_listed(std::string_view cell, const std::vector<std::string>& marks) {
+  return std::ranges::find(marks, cell) != marks.end();
+}
+
+// Everything but the usual short number, from the likeliest to the rarest.
+[[gnu::noinline]] bool parse_other_number(std::string_view raw, const BodyPlan& plan, double& value) {
+  const fast_float::parse_options spelling(fast_float::chars_format::general, plan.marks.decimal);
+  const auto parse_long = [&](std::string_view cell) {
+    const auto [end, error] = fast_float::from_chars_advanced(cell.begin(), cell.end(), value, spelling);
+    return error == std::errc() && end == cell.end();
+  };
+  if (raw.size() > 16 && parse_long(raw)) return true;
+  std::string scratch;
+  const std::string_view cell = unquote(raw, plan.dialect, scratch);
+  if (!cell.empty()) {
+    const bool was_wrapped = cell.size() < raw.size() && scratch.empty();
+    if (was_wrapped && parse_short_number(cell.begin(), cell.end(), plan.marks.decimal, value)) return true;
+    if (parse_long(cell)) return true;
+  }
+  value = NAN;
+  if (cell.empty() || is_missing_mark(cell) || is_listed(cell, plan.missing)) return true;
+  const auto number = parse_number(cell, plan.marks);
+  value = number.value_or(NAN);
+  return number.has_value();
+}
+
+// Returns the first row whose cell is no number, or the number of rows.
+size_t parse_numbers(const Chunk& chunk, std::span<const Record> rows, size_t column, const BodyPlan& plan,
+                     double* out) {
+  const char* text = chunk.text();
+  const std::int32_t* bounds = chunk.bounds() + column;
+  const char decimal = plan.marks.decimal;
+  for (size_t r = 0; r < rows.size(); ++r) {
+    const char* begin = text + bounds[rows[r].first] + 1;
+    const char* end = text + bounds[rows[r].first + 1];
+    if (parse_short_number(begin, end, decimal, out[r])) continue;
+    if (!parse_other_number({begin, end}, plan, out[r])) return r;
+  }
+  return rows.size();
+}
+
+void parse_text(Chunk& chunk, std::span<const Record> rows, size_t index, const GrowingColumn& column,
+                const BodyPlan& plan, TextCell* out) {
+  const bool look_up = !column.is_mostly_distinct();
+  std::string scratch;
+  for (size_t r = 0; r < rows.size(); ++r) {
+    const std::string_view raw = chunk.raw(rows[r].first + index);
+    std::string_view cell = raw;
+    if (raw.empty() || raw.front() <= '\'' || raw.front() == plan.dialect.quote || raw.back() <= ' ') {
+      cell = unquote(raw, plan.dialect, scratch);
+      if (cell.data() == scratch.data())
+        cell = raw.substr(0, cell.copy(chunk.text() + (raw.data() - chunk.text()), cell.size()));
+      if (trim(cell).empty()) cell = {};
+    }
+    if (cell.empty() || (!plan.missing.empty() && is_listed(cell, plan.missing))) {
+      out[r] = {.code = Column::kEmpty};
+      continue;
+    }
+    const std::uint32_t hash = Dictionary::hash(cell);
+    out[r] = {static_cast<std::uint32_t>(cell.data() - chunk.text()), static_cast<std::uint32_t>(cell.size()), hash,
+              look_up ? column.dictionary.find(cell, hash) : Dictionary::kAbsent};
+  }
+}
+
+template <class T>
+void grow_to(std::vector<T>& values, size_t size) {
+  if (values.size() < size) values.resize(size + size / 16);
+}
+
+}  // namespace
+
+void ParsedChunk::parse(Chunk& source, const BodyPlan& plan, const std::vector<GrowingColumn>& columns) {
+  chunk = &source;
+  rows.clear();
+  empty_lines.clear();
+  misfits.clear();
+  ragged.reset();
+  for (const Record& record : source.records()) {
+    if (plan.dialect.comment != 0 && trim(source.raw(record.first)).starts_with(plan.dialect.comment)) continue;
+    if (is_empty_row(source, record, plan.dialect)) {
+      empty_lines.push_back(record.line);
+    } else if (record.cells == columns.size()) {
+      rows.push_back(record);
+    } else {
+      ragged = record;
+      break;
+    }
+  }
+  grow_to(numbers, (columns.back().number_slot + 1) * rows.size());
+  grow_to(cells, (columns.back().text_slot + 1) * rows.size());
+  for (size_t c = 0; c < columns.size(); ++c) {
+    const GrowingColumn& column = columns[c];
+    if (column.role.numbers) {
+      const size_t r = parse_numbers(source, rows, c, plan, numbers.data() + column.number_slot * rows.size());
+      if (std::string scratch; r < rows.size()) {
+        misfits.push_back(
+            {c, rows[r].line, std::string(unquote(source.raw(rows[r].first + c), plan.dialect, scratch))});
+      }
+    }
+    if (column.role.has_text())
+      parse_text(source, rows, c, column, plan, cells.data() + column.text_slot * rows.size());
+  }
+}
+
+}  // namespace spinet

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "formats/csv/body.h"
+#include "formats/dictionary.h"
+
+namespace spinet {
+
+/// A column while it is read. Threads that parse only look at it; it changes between rounds.
+struct GrowingColumn {
+  ColumnRole role;
+  std::size_t number_slot = 0;  ///< Its place among the columns that hold numbers.
+  std::size_t text_slot = 0;
+  std::vector<double> numbers;
+  std::vector<std::int32_t> codes;
+  Dictionary dictionary;
+
+  bool is_mostly_distinct() const { return dictionary.size() * 2 > codes.size(); }
+};
+
+/// A text cell, with its code if the dictionary already had it.
+struct TextCell {
+  std::uint32_t begin;
+  std::uint32_t size;
+  std::uint32_t hash;
+  std::int32_t code;
+};
+
+/// The values of one chunk, column by column.
+struct ParsedChunk {
+  const Chunk* chunk = nullptr;
+  std::vector<Record> rows;
+  std::vector<std::size_t> empty_lines;
+  std::optional<Record> ragged;  ///< The row of another width at which parsing stopped.
+  std::vector<Misfit> misfits;
+  std::vector<double> numbers;
+  std::vector<TextCell> cells;
+
+  /// Overwrites the cells that hold escapes with their content.
+  void parse(Chunk& source, const BodyPlan& plan, const std::vector<GrowingColumn>& columns);
+
+  const double* numbers_of(const GrowingColumn& column) const {
+    return numbers.data() + column.number_slot * rows.size();
+  }
+  const TextCell* cells_of(const GrowingColumn& column) const { return cells.data() + column.text_slot * rows.size(); }
+};
+
+}  // namespace spinet

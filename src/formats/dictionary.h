@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace spinet {
+
+/// Numbers distinct strings in order of first appearance. Hashing is a step of its own, so that other threads can do
+/// it.
+class Dictionary {
+ public:
+  static constexpr std::int32_t kAbsent = -2;
+
+  static std::uint32_t hash(std::string_view text) {
+    return static_cast<std::uint32_t>(std::hash<std::string_view>()(text));
+  }
+
+  std::int32_t find(std::string_view text, std::uint32_t hash) const { return slots_[probe(text, hash)].code; }
+
+  std::int32_t add(std::string_view text, std::uint32_t hash) {
+    Slot& slot = slots_[probe(text, hash)];
+    if (slot.code != kAbsent) return slot.code;
+    const auto code = static_cast<std::int32_t>(levels_.size());
+    slot = {hash, code};
+    levels_.emplace_back(text);
+    if (levels_.size() * 2 > slots_.size()) grow();
+    return code;
+  }
+
+  void prefetch(std::uint32_t hash) const { __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]); }
+  std::size_t size() const { return levels_.size(); }
+  std::vector<std::string>& levels() { return levels_; }
+
+ private:
+  struct Slot {
+    std::uint32_t hash = 0;
+    std::int32_t code = kAbsent;
+  };
+
+  std::size_t probe(std::string_view text, std::uint32_t hash) const {
+    const std::size_t mask = slots_.size() - 1;
+    for (std::size_t i = hash & mask;; i = (i + 1) & mask) {
+      const Slot slot = slots_[i];
+      if (slot.code == kAbsent || (slot.hash == hash && levels_[slot.code] == text)) return i;
+    }
+  }
+
+  // A small table grows faster: collisions among a few frequent categories cost a mispredicted branch a cell.
+  void grow() {
+    std::vector<Slot> slots(slots_.size() * (slots_.size() < 4096 ? 8 : 2));
+    const std::size_t mask = slots.size() - 1;
+    for (const Slot slot : slots_) {
+      if (slot.code == kAbsent) continue;
+      std::size_t i = slot.hash & mask;
+      while (slots[i].code != kAbsent) i = (i + 1) & mask;
+      slots[i] = slot;
+    }
+    slots_ = std::move(slots);
+  }
+
+  std::vector<Slot> slots_ = std::vector<Slot>(4);
+  std::vector<std::string> levels_;
+};
+
+}  // namespace spinet
