@@ -22,6 +22,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 include(cmake/Dependencies.cmake)
 add_subdirectory(src)
 add_subdirectory(cli)
+include(cmake/Install.cmake)
 if(SPINET_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -19,8 +19,11 @@ struct Usage {
   std::string name;
   std::string summary;
   std::string example;
-  std::vector<Option> arguments;  ///< Positional, in order, each required.
+  std::vector<Option> arguments;  ///< Positional, in order.
   std::vector<OptionGroup> groups;
+  std::size_t optional_arguments = 0;  ///< The last so many may be left out.
+
+  bool requires_argument(std::size_t i) const { return i + optional_arguments < arguments.size(); }
 };
 
 /// A subcommand. Its options point into the object, and are set before `run`.
@@ -35,5 +38,8 @@ std::unique_ptr<Command> anneal_command();
 
 /// Every subcommand, in the order of the help text.
 std::vector<std::unique_ptr<Command>> all_commands();
+
+/// Their usage, with the options that all share.
+std::vector<Usage> usages_of(const std::vector<std::unique_ptr<Command>>& commands, Console& console);
 
 }  // namespace spinet::cli

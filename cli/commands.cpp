@@ -7,6 +7,8 @@ std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> evaluate_command();
 std::unique_ptr<Command> compare_command();
 std::unique_ptr<Command> info_command();
+std::unique_ptr<Command> export_command();
+std::unique_ptr<Command> manual_command();
 std::unique_ptr<Command> recall_command();
 
 std::vector<std::unique_ptr<Command>> all_commands() {
@@ -16,9 +18,20 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(evaluate_command());
   commands.push_back(compare_command());
   commands.push_back(info_command());
+  commands.push_back(export_command());
   commands.push_back(recall_command());
   commands.push_back(anneal_command());
+  commands.push_back(manual_command());
   return commands;
+}
+
+std::vector<Usage> usages_of(const std::vector<std::unique_ptr<Command>>& commands, Console& console) {
+  std::vector<Usage> usages;
+  for (const auto& command : commands) {
+    usages.push_back(command->usage());
+    usages.back().groups.push_back({"Everywhere", console.options()});
+  }
+  return usages;
 }
 
 }  // namespace spinet::cli

@@ -72,6 +72,8 @@ Json info_json(const Model& model, const Run& run) {
   json["parameters"] = stored_numbers(tensors);
   for (const auto& [name, tensor] : tensors) json["tensors"][name] = tensor.shape;
   json["columns"] = columns_json(model.columns());
+  if (const auto size = c_footprint(model)) json["c"] = footprint_json(*size);
+  if (const auto size = c_footprint(model, Quantization::int8)) json["c_int8"] = footprint_json(*size);
   if (is_explainable(model)) json["top_features"] = top_json(model);
   add_listings(json, model.listings());
   if (model.kind() == "hopfield") json["memory"] = memory_json(model, run);
@@ -85,6 +87,8 @@ std::string info_text(const Model& model) {
   if (!model.labels().empty()) rows.push_back({"labels", fmt::format("{}", fmt::join(model.labels(), ", "))});
   rows.push_back({"parameters", fmt::to_string(stored_numbers(model.tensors()))});
   for (const auto& [name, value] : model.settings()) rows.push_back({name, value});
+  if (const auto size = c_footprint(model)) rows.push_back({"as C", footprint_text(*size)});
+  if (const auto size = c_footprint(model, Quantization::int8)) rows.push_back({"as C, int8", footprint_text(*size)});
   rows.push_back({"trained on", fmt::format("{} rows{}", history.rows, history.interrupted ? ", interrupted" : "")});
   if (history.kept_epoch == 0) return format_table(rows) + "\n" + columns_text(model.columns());
   rows.push_back({"kept epoch", fmt::format("{} of {}", history.kept_epoch, history.epochs.size())});

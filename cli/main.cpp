@@ -11,11 +11,7 @@ namespace {
 
 void run_command_line(int argc, char** argv, Console& console) {
   const auto commands = all_commands();
-  std::vector<Usage> usages;
-  for (const auto& command : commands) {
-    usages.push_back(command->usage());
-    usages.back().groups.push_back({"Everywhere", console.options()});
-  }
+  const std::vector<Usage> usages = usages_of(commands, console);
   const auto chosen = parse_command_line(argc, argv, usages, fmt::format("spinet {} ({})", version(), simd_level()));
   if (chosen) commands[*chosen]->run(console);
 }

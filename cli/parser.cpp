@@ -24,7 +24,9 @@ CLI::Option* add_option(CLI::App& app, const std::string& names, const Option& o
 
 CLI::App* add_subcommand(CLI::App& app, const Usage& usage) {
   CLI::App* command = app.add_subcommand(usage.name, usage.summary)->footer("Example:\n  " + usage.example);
-  for (const Option& argument : usage.arguments) add_option(*command, argument.name, argument)->required();
+  for (std::size_t i = 0; i < usage.arguments.size(); ++i) {
+    add_option(*command, usage.arguments[i].name, usage.arguments[i])->required(usage.requires_argument(i));
+  }
   for (const OptionGroup& group : usage.groups) {
     for (const Option& option : group.options) {
       add_option(*command, (option.name == "output" ? "-o,--" : "--") + option.name, option)->group(group.title);

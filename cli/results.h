@@ -4,6 +4,7 @@
 #include <string>
 
 #include "console.h"
+#include "spinet/export.h"
 #include "spinet/model.h"
 
 // The library's results as text for people and as JSON.
@@ -22,6 +23,11 @@ void add_listings(Json& json, std::span<const Listing> listings);
 
 std::string evaluation_text(const Evaluation& evaluation);
 Json evaluation_json(const Evaluation& evaluation);
+
+/// Such as "12.5 kB".
+std::string size_text(std::size_t bytes);
+std::string footprint_text(const Footprint& size);
+Json footprint_json(const Footprint& size);
 
 /// Sets rows, epochs, history and the like.
 void add_history(Json& json, const History& history);

@@ -1,4 +1,4 @@
-add_library(spinet)
+add_library(spinet STATIC)
 add_library(spinet::spinet ALIAS spinet)
 target_include_directories(spinet PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(spinet PUBLIC cxx_std_20)
@@ -26,6 +26,8 @@ spinet_layer(train nlohmann_json::nlohmann_json)
 spinet_layer(spin)
 spinet_layer(models nlohmann_json::nlohmann_json)
 spinet_layer(pipeline nlohmann_json::nlohmann_json)
+spinet_layer(export nlohmann_json::nlohmann_json protozero::protozero utf8proc::utf8proc)
+spinet_layer(report PNG::PNG)
 
 target_compile_definitions(spinet_core PRIVATE SPINET_VERSION="${PROJECT_VERSION}")
 

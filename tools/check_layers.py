@@ -17,6 +17,8 @@ BELOW = {
     "spin": ["kernels"],
     "models": ["train", "spin"],
     "pipeline": ["models", "formats"],
+    "export": ["pipeline"],
+    "report": ["pipeline"],
 }
 ONLY_USER = {"hwy": "kernels", "oneapi": "core", "tbb": "core", "CLI": "cli"}
 INCLUDE = re.compile(r'^#include ["<](\w+)/', re.MULTILINE)

@@ -1,9 +1,11 @@
 #pragma once
 
 // The whole library.
+#include "spinet/anneal.h"
 #include "spinet/compare.h"
 #include "spinet/error.h"
 #include "spinet/explain.h"
+#include "spinet/export.h"
 #include "spinet/model.h"
 #include "spinet/read.h"
 #include "spinet/recall.h"

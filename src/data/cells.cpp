@@ -67,14 +67,19 @@ std::optional<double> parse_magnitude(std::string_view text, NumberMarks marks) 
 
 }  // namespace
 
-bool is_missing_mark(std::string_view cell) {
+std::span<const std::string_view> missing_marks() {
   static constexpr auto kMarks = std::to_array<std::string_view>(
       {"",        "na",      "n/a",   "?",     "nan",    "null",   "none",   "-",   "--",       ".",      "#n/a",
        "#na",     "<na>",    "n.a.",  "-nan",  "nil",    "\\n",    "(null)", "nat", "missing",  "\u2013", "\u2014",
        "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!", "#nv",    "..",  "undefined"});
+  return kMarks;
+}
+
+bool is_missing_mark(std::string_view cell) {
   cell = without_spaces(cell);
   const auto same = [](char c, char lower) { return (c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c) == lower; };
-  return std::ranges::any_of(kMarks, [&](std::string_view mark) { return std::ranges::equal(cell, mark, same); });
+  return std::ranges::any_of(missing_marks(),
+                             [&](std::string_view mark) { return std::ranges::equal(cell, mark, same); });
 }
 
 std::optional<double> parse_number(std::string_view cell, NumberMarks marks) {

@@ -57,6 +57,7 @@ Json input_json(const InputSpec& input) {
   if (input.has_rare) json["has_rare"] = true;
   if (input.has_strays) json["has_strays"] = true;
   if (input.word_pairs) json["word_pairs"] = true;
+  if (input.is_spelled) json["is_spelled"] = true;
   if (input.date_order) json["date_order"] = name_of(*input.date_order);
   return json;
 }
@@ -67,7 +68,8 @@ InputSpec input_from(const Json& json) {
                   .categories = json.value("categories", std::vector<std::string>()),
                   .has_rare = json.value("has_rare", false),
                   .has_strays = json.value("has_strays", false),
-                  .word_pairs = json.value("word_pairs", false)};
+                  .word_pairs = json.value("word_pairs", false),
+                  .is_spelled = json.value("is_spelled", false)};
   if (json.contains("date_order")) input.date_order = from_name<DateOrder>(json.at("date_order").get<std::string>());
   if (input.categories.empty()) return input;
   require_valid(input.kind == ColumnKind::category || input.kind == ColumnKind::text, "a number has categories");
@@ -81,6 +83,7 @@ InputSpec input_from(const Json& json) {
 void to_json(Json& json, const Schema& schema) {
   json = {{"inputs", Json::array()},  {"block_cols", schema.block_cols}, {"block_shape", schema.block_shape},
           {"summary", Json::array()}, {"targets", schema.targets},       {"layout", schema.layout}};
+  if (!schema.constant_numbers.empty()) json["constant_numbers"] = schema.constant_numbers;
   Json& inputs = json["inputs"];
   for (const InputSpec& input : schema.inputs) inputs.push_back(input_json(input));
   Json& summary = json["summary"];
@@ -91,6 +94,7 @@ void from_json(const Json& json, Schema& schema) {
   read_checked([&] {
     schema = {.block_cols = size_in(json.at("block_cols")),
               .block_shape = shape_at(json, "block_shape"),
+              .constant_numbers = json.value("constant_numbers", std::vector<std::string>()),
               .targets = json.at("targets"),
               .layout = json.at("layout")};
     for (const Json& input : list_at(json, "inputs")) schema.inputs.push_back(input_from(input));

@@ -192,6 +192,7 @@ Schema infer_schema(const Table& table, std::span<const std::uint32_t> rows, std
       schema.inputs.push_back(std::move(column.spec));
     } else {
       line.detail = column.verdict == Verdict::id ? "an ID" : (column.detail == "empty" ? "empty" : "constant");
+      if (line.detail == "constant" && table.columns[i].is_numeric()) schema.constant_numbers.push_back(line.name);
     }
   }
   if (schema.block_cols > 0) schema.summary.push_back(block_summary(table.block));

@@ -79,11 +79,16 @@ size_t first_row_of(const Column& column, size_t level) {
   return std::ranges::find(column.codes, static_cast<std::int32_t>(level)) - column.codes.begin();
 }
 
-std::optional<bool> parse_boolean(std::string_view cell) {
+std::span<const std::string_view> boolean_words() {
   static constexpr auto kWords = std::to_array<std::string_view>({"no", "yes", "false", "true", "n", "y", "f", "t"});
+  return kWords;
+}
+
+std::optional<bool> parse_boolean(std::string_view cell) {
+  const std::span<const std::string_view> words = boolean_words();
   cell = trim(cell);
-  for (size_t i = 0; i < kWords.size(); ++i) {
-    if (std::ranges::equal(cell, kWords[i], [](char c, char lower) { return (c | 0x20) == lower; })) return i % 2 == 1;
+  for (size_t i = 0; i < words.size(); ++i) {
+    if (std::ranges::equal(cell, words[i], [](char c, char lower) { return (c | 0x20) == lower; })) return i % 2 == 1;
   }
   const auto number = parse_double(cell);
   return number == 0.0 || number == 1.0 ? std::optional(number == 1.0) : std::nullopt;

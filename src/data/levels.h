@@ -38,6 +38,8 @@ size_t first_row_of(const Column& column, size_t level);
 
 /// The value of yes/no, true/false, y/n, t/f or 1/0, in any case.
 std::optional<bool> parse_boolean(std::string_view cell);
+/// Those words in lower case: one for 0, one for 1, and so on by turns.
+std::span<const std::string_view> boolean_words();
 
 /// For messages: "'a', 'b', 'c' and 12 more".
 std::string quote_some(std::span<const std::string> items, size_t shown = 5);

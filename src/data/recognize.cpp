@@ -197,7 +197,10 @@ class Recognizer {
     }
   }
 
-  void use_booleans() { describe(ColumnKind::boolean, range_of(to_booleans(column_).numbers, rows_), "yes or no"); }
+  void use_booleans() {
+    result_.spec.is_spelled = true;
+    describe(ColumnKind::boolean, range_of(to_booleans(column_).numbers, rows_), "yes or no");
+  }
 
   void use_dates() {
     std::optional<DateOrder>& order = result_.spec.date_order = options_.date_order;

@@ -29,6 +29,7 @@ struct InputSpec {
   bool has_strays = false;              ///< Number or date: a cell that is none counts as missing, not as an error.
   std::optional<DateOrder> date_order;  ///< Unset where no training date needed one.
   bool word_pairs = false;              ///< Text: the vocabulary holds pairs of words too.
+  bool is_spelled = false;              ///< Boolean: training had words such as "yes", not 0 and 1.
 };
 
 /// Every decision about a table's input columns. It is made once, from the training rows, and stored in the model.
@@ -36,7 +37,8 @@ struct Schema {
   std::vector<InputSpec> inputs;
   size_t block_cols = 0;
   std::vector<size_t> block_shape;
-  std::vector<ColumnSummary> summary;  ///< Every column but the targets, also those left out.
+  std::vector<ColumnSummary> summary;         ///< Every column but the targets, also those left out.
+  std::vector<std::string> constant_numbers;  ///< Left out, but an exported matrix keeps a place for them.
   std::vector<std::string> targets;
   FileLayout layout;  ///< Of the training file.
 };

@@ -12,11 +12,8 @@
 #include "data/word_table.h"
 
 namespace spinet {
-namespace {
 
-enum class Glyph { separator, letter, word };
-
-Glyph classify_glyph(utf8proc_int32_t code) {
+Glyph classify_glyph(std::int32_t code) {
   const auto within = [code](int first, int last) { return code >= first && code <= last; };
   const utf8proc_category_t category = utf8proc_category(code);
   if (category == UTF8PROC_CATEGORY_SO && code >= 0x2600) return Glyph::word;                   // emoji and the like
@@ -27,6 +24,8 @@ Glyph classify_glyph(utf8proc_int32_t code) {
                            within(0x3040, 0x30ff) || within(0x3400, 0x9fff) || within(0x20000, 0x3ffff);  // kana, Han
   return is_unspaced ? Glyph::word : Glyph::letter;
 }
+
+namespace {
 
 /// Calls `visit(bytes, code)` for each character. A byte that is not UTF-8 comes as a space.
 template <class Visit>

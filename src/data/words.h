@@ -13,6 +13,10 @@
 
 namespace spinet {
 
+/// Whether a character parts words, belongs to one, or is one.
+enum class Glyph { separator, letter, word };
+Glyph classify_glyph(std::int32_t code);
+
 struct VocabularyRules {
   size_t max_words = 0;  ///< Those in the most rows are kept.
   size_t min_rows = 1;
