@@ -1,10 +1,10 @@
 // Times read_table on one file: read_speed FILE THREADS REPEATS. Prints JSON.
 #include <fmt/format.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <fstream>
 #include <string>
 
 #include "spinet/error.h"
@@ -22,6 +22,16 @@ std::size_t bytes_of(const spinet::Table& table) {
   return bytes;
 }
 
+// Not getrusage, whose figure starts from that of the parent process.
+std::size_t peak_bytes() {
+  std::ifstream status("/proc/self/status");
+  std::size_t kilobytes = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:") status >> kilobytes;
+  }
+  return kilobytes * 1024;
+}
+
 void measure(const char* path, int threads, int repeats) {
   double best = 1e30;
   std::string facts;
@@ -30,12 +40,10 @@ void measure(const char* path, int threads, int repeats) {
     const spinet::Table table = spinet::read_table(path, {}, {.threads = threads});
     best = std::min(best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     if (i > 0) continue;
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
     facts = fmt::format(
         R"("rows": {}, "columns": {}, "numeric": {}, "header": {}, "table_bytes": {}, "peak_bytes": {})", table.rows(),
         table.columns.size(), std::ranges::count_if(table.columns, &spinet::Column::is_numeric), table.has_header,
-        bytes_of(table), usage.ru_maxrss * 1024);
+        bytes_of(table), peak_bytes());
   }
   fmt::print("{{{}, \"seconds\": {}}}\n", facts, best);
 }

@@ -19,3 +19,6 @@ foreach(source IN LISTS all_sources)
   endif()
   target_sources(${folder}_tests PRIVATE ${source})
 endforeach()
+
+spinet_find_library(csv csv.h libcsv-dev libcsv)
+target_link_libraries(formats_tests PRIVATE csv::csv PNG::PNG ZLIB::ZLIB)

@@ -1,0 +1,91 @@
+#include <png.h>
+#include <zlib.h>
+
+#include "formats/reading.h"
+
+namespace spinet::testing {
+namespace {
+
+using namespace std::string_literals;
+using ::testing::ElementsAre;
+
+std::vector<std::uint8_t> pixels_of(const Table& table) {
+  const auto view = std::get<MatrixView<const std::uint8_t>>(table.block.values);
+  return {view.data, view.data + view.rows * view.cols};
+}
+
+std::string npy_file(const std::string& type, const std::string& shape, bool fortran, const std::string& values) {
+  const std::string header =
+      fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': {}, }}\n", type, fortran ? "True" : "False", shape);
+  return "\x93NUMPY\x01\x00"s + static_cast<char>(header.size()) + '\0' + header + values;
+}
+
+void write_grey_png(const std::filesystem::path& path, const std::vector<std::uint8_t>& row) {
+  std::filesystem::create_directories(path.parent_path());
+  png_image image{.version = PNG_IMAGE_VERSION, .width = static_cast<png_uint_32>(row.size()), .height = 1};
+  ASSERT_NE(png_image_write_to_file(&image, path.c_str(), 0, row.data(), 0, nullptr), 0);
+}
+
+TEST(Libsvm, BaseAndWidthComeFromTheModel) {
+  const Table training = read_bytes("1 0:1 2:1\n0 1:1\n");
+  EXPECT_EQ(shown(training), "label(1|0)");
+  std::string notice;
+  const Table table = read_bytes("0 1:1\n1 9:1\n", trained_on(training, "label"),
+                                 {.on_notice = [&](std::string_view text) { notice = text; }});
+  const auto rows = std::get<SparseView>(table.block.values);
+  EXPECT_EQ(rows.cols, 3);
+  EXPECT_THAT(std::vector(rows.indices, rows.indices + rows.offsets[2]), ElementsAre(1));
+  EXPECT_THAT(notice, ::testing::HasSubstr("ignored 1 value"));
+  EXPECT_REFUSED(shown("1 1:1\n0 2:x\n"), "line 2");
+  EXPECT_REFUSED(shown("1 4000000000:1\n"), "limit");
+}
+
+TEST(Arff, KeepsDeclaredTypes) {
+  const std::string header = "% note\n@RELATION r\n@attribute 'a b' real\n@attribute k {1,'it\\'s'}\n@data\n";
+  EXPECT_EQ(shown(header + "1.5, 1\n% x, 'y\n?,'it\\'s'\n2,?\n"), "a b(1.5|nan|2) k[1|it's|]");
+  EXPECT_REFUSED(shown(header + "x,1\n"), "line 6");
+}
+
+TEST(Idx, ImagesAndLabels) {
+  const TempFolder folder;
+  const std::string images = "\0\0\x08\x03\0\0\0\x02\0\0\0\x01\0\0\0\x02\1\2\3\4"s;
+  const Table table = read_bytes(images, {.labels = folder.write("idx", "\0\0\x08\x01\0\0\0\x02\7\3"s)});
+  EXPECT_THAT(pixels_of(table), ElementsAre(1, 2, 3, 4));
+  EXPECT_EQ(shown(table), "label(7|3)");
+  EXPECT_EQ(shown(images, {.labels = folder.write("text", "kind\ncat\ndog\n"), .rows = 1}), "label[cat]");
+  EXPECT_REFUSED(shown(images, {.labels = folder.write("many", "1\n2\n3\n")}), "3 labels");
+  EXPECT_REFUSED(shown("\0\0\x08\x03\x7f\0\0\0\0\0\1\0\0\0\1\0"s), "more than the file holds");
+}
+
+TEST(Npy, TypesAndOrders) {
+  EXPECT_EQ(shown(npy_file(">i2", "(2, 2)", true, "\0\1\0\2\1\0\xFF\xFF"s)), "1(1|2) 2(256|-1)");
+  EXPECT_EQ(shown(npy_file("<f8", "(1,)", false, "\1\0\0\0\0\0\xF0\x3F"s)), "1(1.0000000000000002)");
+  EXPECT_EQ(shown(npy_file("<f2", "(1,)", false, "\0\xBE"s)), "1(-1.5)");
+  EXPECT_EQ(shown(npy_file("<U2", "(1,)", false, "\xE9\0\0\0\0\0\0\0"s)), "1[é]");
+  EXPECT_THAT(pixels_of(read_bytes(npy_file("|u1", "(1, 2, 3)", true, "\1\4\2\5\3\6"))), ElementsAre(1, 2, 3, 4, 5, 6));
+  EXPECT_REFUSED(shown(npy_file("|O", "(1,)", false, "")), "objects");
+}
+
+TEST(Images, SubfoldersAreLabels) {
+  const TempFolder folder;
+  write_grey_png(folder.path() / "dog/1.png", {3, 4});
+  write_grey_png(folder.path() / "cat/1.PNG", {1, 2});
+  const Table table = read_table(folder.path());
+  EXPECT_EQ(shown(table), "label[cat|dog]");
+  EXPECT_THAT(pixels_of(table), ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(pixels_of(read_table(folder.path() / "dog/1.png")), ElementsAre(3, 4));
+  write_grey_png(folder.path() / "dog/wide.png", {1, 2, 3});
+  EXPECT_REFUSED(read_table(folder.path()), "wide.png has 3x1 pixels");
+}
+
+TEST(Gzip, IsRecognisedByContent) {
+  const TempFolder folder;
+  gzFile file = gzopen((folder.path() / "packed").c_str(), "wb");
+  gzputs(file, "x,y\n1,a\n");
+  gzclose(file);
+  EXPECT_EQ(shown(read_table(folder.path() / "packed")), "x(1) y[a]");
+  EXPECT_REFUSED(shown(contents(folder.path() / "packed").substr(0, 15)), "cut short");
+}
+
+}  // namespace
+}  // namespace spinet::testing
