@@ -16,12 +16,13 @@ HWY_BEFORE_NAMESPACE();
 namespace spinet::kernels::HWY_NAMESPACE {
 namespace {
 
+constexpr size_t kRowsAhead = 12;  // about as long to copy as memory takes to answer
 constexpr size_t kRowVectors = 8;  // sums held in registers while a row's entries go by
 
 HWY_INLINE void prefetch_bytes(const void* first, size_t size) {
   const auto* bytes = static_cast<const char*>(first);
-  for (size_t i = 0; i < size; i += 64) __builtin_prefetch(bytes + i, 0, 2);
-  if (size > 0) __builtin_prefetch(bytes + size - 1, 0, 2);
+  for (size_t i = 0; i < size; i += 64) __builtin_prefetch(bytes + i);
+  if (size > 0) __builtin_prefetch(bytes + size - 1);
 }
 
 HWY_INLINE Vector scaled(const float* from, Vector scale, Vector shift) {
@@ -40,9 +41,13 @@ void gather_from(MatrixView<const T> in, const Features& features, RowList rows,
   const float* scale = features.scale.data();
   const float* shift = features.shift.data();
   for (size_t i = 0; i < rows.size(); ++i) {
-    if (i < upcoming.size()) prefetch_bytes(in.row(upcoming[i]), in.cols * sizeof(T));
-    for (size_t c = 0; i + 1 < rows.size() && rows.size() > 16 && c < in.cols; c += kPadding)
+    const size_t ahead = i + std::min(kRowsAhead, rows.size());
+    if (ahead < rows.size() + upcoming.size()) {
+      prefetch_bytes(in.row(ahead < rows.size() ? rows[ahead] : upcoming[ahead - rows.size()]), in.cols * sizeof(T));
+    }
+    for (size_t c = 0; i + 1 < rows.size() && rows.size() > kRowsAhead && c < in.cols; c += kPadding) {
       prefetch_for_writing(out.row(i + 1) + c);
+    }
     const T* from = in.row(rows[i]);
     float* to = out.row(i);
     if (features.scale.empty()) {
