@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <csignal>
 #include <filesystem>
 #include <nlohmann/json.hpp>
@@ -29,7 +30,7 @@ std::size_t terminal_width() {
 }
 
 std::string time_left(double seconds) {
-  const auto whole = static_cast<long>(std::min(seconds, 1e9) + 0.5);
+  const auto whole = std::lround(std::min(seconds, 1e9));
   return fmt::format("  {}:{:02} left", whole / 60, whole % 60);
 }
 

@@ -191,6 +191,12 @@ void step_knots_on_target(const Step& step, const Parameters& parameters, const 
   SPINET_WITH_RULE(step.rule, step_knot_range, step, parameters, knots);
 }
 
+float sum_of_squares_on_target(std::span<const float> values) {
+  Vector sum = zeros();
+  for (size_t i = 0; i < values.size(); i += kLanes) sum = hn::MulAdd(load(&values[i]), load(&values[i]), sum);
+  return hn::GetLane(hn::SumOfLanes(kFloats, sum));
+}
+
 void blend_on_target(std::span<float> target, float keep, const float* source, float scale) {
   for (size_t i = 0; i < target.size(); i += kLanes) {
     store(hn::MulAdd(load(&target[i]), splat(keep), hn::Mul(load(source + i), splat(scale))), &target[i]);
@@ -209,6 +215,7 @@ HWY_EXPORT(scatter_on_target);
 HWY_EXPORT(add_rows_on_target);
 HWY_EXPORT(step_rows_on_target);
 HWY_EXPORT(step_knots_on_target);
+HWY_EXPORT(sum_of_squares_on_target);
 HWY_EXPORT(blend_on_target);
 
 void gather(const Features& features, RowList rows, RowList upcoming, MatrixView<float> out) {
@@ -233,6 +240,8 @@ void step_rows(const Step& step, const Parameters& parameters, RowList rows) {
 void step_knots(const Step& step, const Parameters& parameters, const KnotRange& knots) {
   HWY_DYNAMIC_DISPATCH(step_knots_on_target)(step, parameters, knots);
 }
+
+float sum_of_squares(std::span<const float> values) { return HWY_DYNAMIC_DISPATCH(sum_of_squares_on_target)(values); }
 
 void blend(std::span<float> target, float keep, const float* source, float scale) {
   HWY_DYNAMIC_DISPATCH(blend_on_target)(target, keep, source, scale);

@@ -40,6 +40,9 @@ void step_rows(const Step& step, const Parameters& parameters, RowList rows);
 /// neighbouring values share what they learn, at the price of two look-ups a row.
 void step_knots(const Step& step, const Parameters& parameters, const KnotRange& knots);
 
+/// Over a padded length.
+float sum_of_squares(std::span<const float> values);
+
 /// target = keep * target + scale * source, over a padded length.
 void blend(std::span<float> target, float keep, const float* source, float scale);
 

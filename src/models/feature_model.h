@@ -66,7 +66,6 @@ struct FitJob {
 struct DataOutline {
   size_t rows = 0;
   size_t columns = 0;
-  bool images = false;
 };
 
 struct FeatureModel {

@@ -68,10 +68,8 @@ Pipeline FeatureEstimator::train(const FeatureModel& model, const Table& data, c
                             : static_cast<const FeatureEstimator*>(options.resume->pipeline().estimator.get());
   const State resumed_state = resumed != nullptr ? resumed->predictor().state() : State();
   const State* start = resumed != nullptr ? &resumed_state : nullptr;
-  const bool images =
-      data.block.shape.size() > 1 || std::holds_alternative<MatrixView<const std::uint8_t>>(data.block.values);
   const size_t rows = options.rows.empty() ? data.rows() : options.rows.size();
-  const DataPlan plan = model.plan(options, {rows, data.columns.size() + data.block.cols(), images}, start);
+  const DataPlan plan = model.plan(options, {rows, data.columns.size() + data.block.cols()}, start);
 
   Pipeline pipeline;
   const TrainingData training =

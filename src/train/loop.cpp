@@ -99,8 +99,8 @@ class EpochLoop {
 
   /// Returns false once patience has run out.
   bool keep_if_best(double score, std::size_t number) {
-    if (score < best_score_ * (1 + options_.tolerance)) {
-      best_score_ = std::min(best_score_, score);
+    if (score < best_score_) {
+      best_score_ = score;
       has_best_ = true;
       history_.kept_epoch = number;
       learner_.save(Learner::Copy::best);

@@ -38,7 +38,6 @@ struct LoopOptions {
   Schedule schedule = Schedule::constant;
   double warm_up = 0;
   std::size_t patience = 0;  ///< 0 never stops early.
-  double tolerance = 0;      ///< A later epoch is kept while its score is within this share of the best.
   /// Sees each finished epoch, and may add to it. Returning false ends training.
   std::function<bool(Epoch&)> after_epoch;
 };

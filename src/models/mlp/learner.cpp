@@ -9,17 +9,16 @@ namespace spinet::mlp {
 EnsembleLearner::EnsembleLearner(const FitJob& job, const Plan& plan)
     : job_(job), plan_(plan), losses_(job.folds.size()) {
   const size_t count = job.folds.size();
-  if (job.resumed != nullptr) nets_ = Ensemble::load(*job.resumed, job.shape()).nets;
-  for (size_t i = nets_.size(); i < count; ++i) {
-    nets_.push_back(start_network(job, plan, job.folds[i].train, Random(job.run.seed, "start").fork(i)));
+  if (job.resumed != nullptr) model_.nets = Ensemble::load(*job.resumed, job.shape()).nets;
+  for (size_t i = model_.nets.size(); i < count; ++i) {
+    model_.nets.push_back(start_network(job, plan, job.folds[i].train, Random(job.run.seed, "start").fork(i)));
   }
   trainers_.reserve(count);
   for (size_t i = 0; i < count; ++i) {
-    trainers_.emplace_back(nets_[i], job.train, job.folds[i].train, plan.descent, Random(job.run.seed, "order").fork(i),
-                           std::max<size_t>(1, thread_count() / count));
+    trainers_.emplace_back(model_.nets[i], job.train, job.folds[i].train, plan.descent,
+                           Random(job.run.seed, "order").fork(i), std::max<size_t>(1, thread_count() / count));
     held_out_.push_back(padded_matrix(job.folds[i].validation.size(), job.shape().outputs));
   }
-  model_.nets = nets_;
   model_.settings = settings_of(plan, count);
   if (job.shape().classification) {
     model_.link = plan.descent.objective.loss == Loss::cross_entropy ? Link::softmax : Link::sigmoid;
@@ -54,13 +53,11 @@ LossSums EnsembleLearner::total_loss() const {
 }
 
 std::optional<double> EnsembleLearner::end_epoch(Epoch& epoch) {
-  const double share = std::max(1 - plan_.averaging, 2 / static_cast<double>(++epochs_done_ + 1));
-  parallel_for_pinned(nets_.size(), [&](size_t i) { model_.nets[i].approach(nets_[i], static_cast<float>(share)); });
   if (job_.shape().classification) epoch.training["error"] = total_loss().mistakes / total_loss().weight;
 
   predict_held_out();
-  std::vector<Tally> tallies(nets_.size(), Tally(job_.validation.answers));
-  parallel_for_pinned(nets_.size(), [&](size_t i) {
+  std::vector<Tally> tallies(model_.nets.size(), Tally(job_.validation.answers));
+  parallel_for_pinned(model_.nets.size(), [&](size_t i) {
     model_.finish(held_out_[i].view());
     tallies[i].add(held_out_[i].view(), job_.folds[i].validation);
   });
@@ -72,7 +69,7 @@ std::optional<double> EnsembleLearner::end_epoch(Epoch& epoch) {
 }
 
 void EnsembleLearner::predict_held_out() {
-  parallel_for_pinned(nets_.size(), [&](size_t i) {
+  parallel_for_pinned(model_.nets.size(), [&](size_t i) {
     const RowList rows = job_.folds[i].validation;
     parallel_blocks(rows.size(), kPredictRows, [&](size_t first, size_t count) {
       const MatrixView<float> logits = held_out_[i].view().slice_rows(first, count);
@@ -82,25 +79,18 @@ void EnsembleLearner::predict_held_out() {
   });
 }
 
-void EnsembleLearner::save(Copy copy) {
-  if (copy == Copy::best) {
-    best_ = model_.nets;
-  } else {
-    before_epoch_ = nets_;
-  }
-}
+void EnsembleLearner::save(Copy copy) { (copy == Copy::best ? best_ : before_epoch_) = model_.nets; }
 
 void EnsembleLearner::restore(Copy copy) {
-  nets_ = copy == Copy::best ? best_ : before_epoch_;  // element by element, so the trainers' pointers hold
+  model_.nets = copy == Copy::best ? best_ : before_epoch_;  // element by element, so the trainers' pointers hold
   for (Trainer& trainer : trainers_) trainer.restart();
 }
 
 Ensemble EnsembleLearner::finish() {
-  if (!best_.empty() || job_.history.interrupted) model_.nets = nets_;
   if (plan_.calibrate && !best_.empty()) {
     predict_held_out();
     std::vector<HeldOut> parts;
-    for (size_t i = 0; i < nets_.size(); ++i) parts.push_back({held_out_[i].view(), job_.folds[i].validation});
+    for (size_t i = 0; i < model_.nets.size(); ++i) parts.push_back({held_out_[i].view(), job_.folds[i].validation});
     model_.sharpness = fit_sharpness(parts, job_.validation.answers);
   }
   return std::move(model_);

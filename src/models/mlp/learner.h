@@ -20,7 +20,7 @@ class EnsembleLearner final : public Learner {
   void save(Copy copy) override;
   void restore(Copy copy) override;
 
-  /// The model as of the last finished epoch.
+  /// The model as it stands.
   const Ensemble& model() const { return model_; }
   /// The model to keep, calibrated on the held-out rows if the plan says so.
   Ensemble finish();
@@ -34,14 +34,12 @@ class EnsembleLearner final : public Learner {
 
   const FitJob& job_;
   Plan plan_;
-  std::vector<Network> nets_;
+  Ensemble model_;
   std::vector<Trainer> trainers_;
   std::vector<LossSums> losses_;
-  Ensemble model_;
   std::vector<Network> best_;
   std::vector<Network> before_epoch_;
   std::vector<Matrix<float>> held_out_;
-  size_t epochs_done_ = 0;
   double best_score_ = std::numeric_limits<double>::infinity();
 };
 

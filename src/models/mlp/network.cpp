@@ -54,14 +54,6 @@ void Network::logits(const Features& features, RowList rows, MatrixView<float> o
   forward(last, features, rows, inputs_of(last), out, {});
 }
 
-void Network::approach(const Network& other, float weight) {
-  for (size_t l = 0; l < layers.size(); ++l) {
-    kernels::blend(layers[l].weights.storage(), 1 - weight, other.layers[l].weights.storage().data(), weight);
-    kernels::blend(layers[l].bias, 1 - weight, other.layers[l].bias.data(), weight);
-  }
-  kernels::blend({table.row(0), table.row(table.rows())}, 1 - weight, other.table.row(0), weight);
-}
-
 void Network::store(State& state, const std::string& prefix) const {
   for (size_t l = 0; l < layers.size(); ++l) {
     const Layer& layer = layers[l];

@@ -31,9 +31,6 @@ struct Network {
   /// The last layer's sums for at most kPredictRows rows.
   void logits(const Features& features, RowList rows, MatrixView<float> out) const;
 
-  /// Moves every weight the share `weight` of the way to `other`'s.
-  void approach(const Network& other, float weight);
-
   /// Tensors named PREFIX + "layer0.weight", "layer0.bias", "layer0.sparse_weight" and so on.
   void store(State& state, const std::string& prefix) const;
   static Network load(const State& state, const std::string& prefix, const ModelShape& shape,

@@ -4,15 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
-#include <cstdlib>
+#include <utility>
 
 #include "core/errors.h"
+#include "models/mlp/automatic.h"
 
 namespace spinet::mlp {
-double knob(const char* name, double value) {
-  const char* text = std::getenv(name);
-  return text ? std::atof(text) : value;
-}
 namespace {
 
 constexpr size_t kMostWeights = size_t{1} << 30;
@@ -30,55 +27,6 @@ Plan plain_plan(const FitJob& job) {
   plan.descent.batch_size = 32;
   plan.loop = {.epochs = 30, .learning_rate = default_rate(Optimizer::adam, plan.activation)};
   return plan;
-}
-
-/// The inputs that a row sets: every dense one, and the mean squared length of its sparse part.
-double active_inputs(const Features& features, RowList rows) {
-  rows = rows.first(std::min<size_t>(rows.size(), features.sparse.cols > 0 ? 1024 : 0));
-  double squares = 0;
-  for (const size_t row : rows) {
-    for (size_t i = features.sparse.offsets[row]; i < features.sparse.offsets[row + 1]; ++i) {
-      squares += features.sparse.values[i] * features.sparse.values[i] / static_cast<double>(rows.size());
-    }
-  }
-  return std::max(1.0, static_cast<double>(features.dense_cols()) + squares);
-}
-
-Plan automatic_plan(const FitJob& job, const TrainOptions& options) {
-  const auto rows = static_cast<double>(job.folds[0].train.size());
-  const bool classes = job.train.answers.is_classification();
-  Plan plan{.recipe = Recipe::automatic, .activation = static_cast<Activation>(knob("ACT", 4)), .calibrate = classes};
-  plan.hidden.assign(knob("DEPTH", 2), knob("WIDTH", 128));
-  plan.hidden[0] = knob("FIRST", plan.hidden[0]);
-  plan.input_fan_in = active_inputs(job.train.features, job.folds[0].train);
-  plan.descent.objective = {.smoothing = classes ? knob("SMOOTH", 0.02) : 0, .dropout = knob("DROP", 0.1)};
-  plan.descent.rule = {.optimizer = Optimizer::adam,
-                       .momentum = knob("B1", 0.9),
-                       .beta2 = knob("B2", 0.95),
-                       .weight_decay = knob("WD", 0.2)};
-  plan.descent.batch_size = std::clamp<size_t>(rows / knob("STEPS", 32), knob("MINB", 32), knob("MAXB", 128));
-  plan.descent.batch_size = round_up(plan.descent.batch_size, 6);
-  plan.loop = {
-      .epochs = static_cast<size_t>(std::clamp(knob("SEEN", 400000) * std::pow(rows / 10000, knob("SEENP", 0)) / rows,
-                                               knob("MINE", 10), knob("MAXE", 150))),
-      .learning_rate = classes ? knob("LRC", 0.007) : knob("LRR", 0.011),
-      .schedule = Schedule::linear,
-      .warm_up = knob("WARM", 0.05),
-      .tolerance = knob("TOL", 0)};
-  plan.averaging = knob("AVG", 0);
-  (void)options;
-  return plan;
-}
-
-/// Adam moves every weight by about the rate, so a unit's sum moves with its fan-in: wide layers take smaller steps.
-RateFactors automatic_rates(const Plan& plan) {
-  constexpr double kReferenceFanIn = 128;
-  RateFactors rates{.bias = knob("BIAS", 1), .knots = knob("KNOTR", 0.2)};
-  rates.layers.push_back(knob("L0", 1) * std::sqrt(kReferenceFanIn / plan.input_fan_in));
-  for (const size_t width : plan.hidden) rates.layers.push_back(std::sqrt(kReferenceFanIn / width));
-  rates.layers.back() *= knob("LAST", 1);
-  rates.sparse = knob("SPARSE", 1) * std::sqrt(kReferenceFanIn / plan.input_fan_in);
-  return rates;
 }
 
 void check_size(const ModelShape& shape, std::vector<size_t> widths, size_t nets) {
@@ -118,24 +66,16 @@ TrainOptions given_options(const TrainOptions& options, const State* resumed) {
 
 DataPlan plan_data(const TrainOptions& asked, const DataOutline& data, const State* resumed) {
   const TrainOptions options = given_options(asked, resumed);
-  DataPlan plan{.folds = options.ensemble.value_or(1)};
-  if (options.recipe == Recipe::plain) {
-    if (options.effort) refuse("--effort belongs to --recipe auto; the plain recipe does what its options say");
-    if (options.loss == Loss::auto_select || options.patience.value_or(0) > 0) plan.validation_share = 0.1;
-    return plan;
-  }
-  plan.robust = true;
-  plan.knots = std::clamp(std::sqrt(data.rows) * knob("KNOTS", 0.25), knob("MINK", 4), knob("MAXK", 32));
-  plan.folds = options.ensemble.value_or(data.rows < knob("SMALL", 3000) ? knob("NETS_S", 4) : knob("NETS", 2));
-  plan.validation_share = std::min(data.rows < knob("SMALL", 3000) ? knob("VAL_S", 0.1) : knob("VAL", 0.08),
-                                   1.0 / static_cast<double>(plan.folds));
-  return plan;
+  if (options.recipe != Recipe::plain) return automatic_data_plan(options, data);
+  if (options.effort) refuse("--effort belongs to --recipe auto; the plain recipe does what its options say");
+  const bool needs_validation = options.loss == Loss::auto_select || options.patience.value_or(0) > 0;
+  return {.folds = options.ensemble.value_or(1), .validation_share = needs_validation ? 0.1 : 0};
 }
 
 Plan plan_training(const FitJob& job, const TrainOptions& options) {
   const bool automatic = options.recipe != Recipe::plain;
   const bool classes = job.train.answers.is_classification();
-  Plan plan = automatic ? automatic_plan(job, options) : plain_plan(job);
+  Plan plan = automatic ? automatic_plan(job, options.effort.value_or(Effort::normal)) : plain_plan(job);
   Descent& descent = plan.descent;
   LoopOptions& loop = plan.loop;
 
@@ -149,6 +89,7 @@ Plan plan_training(const FitJob& job, const TrainOptions& options) {
   if (optimizer != Optimizer::adam) {
     loop.learning_rate = default_rate(optimizer, plan.activation);
     descent.rule.weight_decay = 0;
+    descent.selection = 0;
   } else if (automatic) {
     descent.rates = automatic_rates(plan);
   }
@@ -165,7 +106,7 @@ Plan plan_training(const FitJob& job, const TrainOptions& options) {
   loop.learning_rate = options.learning_rate.value_or(loop.learning_rate);
   if (options.schedule && options.schedule != loop.schedule) loop.warm_up = 0;
   loop.schedule = options.schedule.value_or(loop.schedule);
-  loop.patience = options.patience.value_or(std::max<size_t>(10, loop.epochs * (automatic ? knob("PAT", 1) : 0.2)));
+  loop.patience = options.patience.value_or(std::max<size_t>(10, loop.epochs / (automatic ? 2 : 5)));
 
   const Loss loss = descent.objective.loss;
   if (!classes && (loss == Loss::cross_entropy || loss == Loss::binary_cross_entropy)) {

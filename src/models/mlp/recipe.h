@@ -18,7 +18,6 @@ struct Plan {
   double input_fan_in = 0;  ///< Of the first layer, as its start counts it.
   Descent descent;
   LoopOptions loop;
-  double averaging = 0;  ///< The share of the running mean of the weights that outlasts an epoch.
   bool calibrate = false;
 };
 

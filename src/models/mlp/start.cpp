@@ -3,8 +3,9 @@
 #include "train/weight_start.h"
 
 namespace spinet::mlp {
-double knob(const char* name, double value);
 namespace {
+
+constexpr float kSparseGain = 0.3F;  // a rare category keeps its first weights for long, so they should say little
 
 /// The sparse inputs that start with random weights. Knots start level, and so add nothing until they learn.
 std::vector<bool> drawn_inputs(const Features& features, RowList rows) {
@@ -29,18 +30,16 @@ Network start_network(const FitJob& job, const Plan& plan, RowList rows, Random 
   for (size_t l = 0; l < drawn_layers; ++l) {
     Layer& layer = network.layers[l];
     const double fan_in = l == 0 ? plan.input_fan_in : static_cast<double>(layer.weights.rows());
-    const float gain = automatic ? (l == 0 ? knob("G0", 0.7) : knob("G1", 1)) : 1;
-    const auto draw = [&] { return gain * start.weight(random, fan_in, static_cast<double>(layer.outputs())); };
+    const auto draw = [&] { return start.weight(random, fan_in, static_cast<double>(layer.outputs())); };
     for (size_t r = 0; r < layer.weights.rows(); ++r) {
       for (size_t c = 0; c < layer.outputs(); ++c) *layer.weights.at(r, c) = draw();
     }
-    for (size_t c = 0; c < layer.outputs(); ++c)
-      layer.bias[c] = automatic ? knob("GB", 0) * random.normal() : start.bias(random);
+    for (size_t c = 0; c < layer.outputs(); ++c) layer.bias[c] = start.bias(random);
     if (l > 0) continue;
     const std::vector<bool> drawn = drawn_inputs(job.train.features, rows);
-    const float sg = automatic ? knob("GS", 0.5) : 1;
+    const float gain = automatic ? kSparseGain : 1;
     for (size_t r = 0; r < drawn.size(); ++r) {
-      if (drawn[r]) std::generate_n(network.table.row(r), layer.outputs(), [&] { return sg * draw(); });
+      if (drawn[r]) std::generate_n(network.table.row(r), layer.outputs(), [&] { return gain * draw(); });
     }
   }
   return network;

@@ -1,6 +1,7 @@
 #include "models/mlp/trainer.h"
 
 #include "core/denormals.h"
+#include "models/mlp/input_selection.h"
 
 namespace spinet::mlp {
 namespace {
@@ -8,6 +9,7 @@ namespace {
 constexpr size_t kMostPassRows = 512;  // a larger batch adds up the gradients of several passes
 constexpr size_t kBlockRows = 48;      // of weights in a task: whole tiles (6) and whole transposed squares (16)
 constexpr size_t kLeastThreadWork = 1'000'000;  // multiply-adds in a phase that repay waking one more thread
+constexpr size_t kSelectionSteps = 8;           // between pulls on the inputs, each as strong as that many
 constexpr size_t kLeastThreadRows = 12;
 
 }  // namespace
@@ -18,6 +20,7 @@ Trainer::Trainer(Network& network, const Examples& examples, RowList rows, const
       descent_(descent),
       random_(random),
       rows_(rows),
+      knots_(examples.features.knots),
       order_(rows.size()),
       pass_rows_(std::min({descent.batch_size, rows.size(), kMostPassRows})),
       backprop_(network, examples, descent.objective, pass_rows_),
@@ -119,6 +122,14 @@ void Trainer::take_step(RowList rows, RowList upcoming, double rate) {
       for (const Task& task : thread_tasks_[thread]) run_task(task, thread, now, rows.empty() ? &step : nullptr);
     });
   }
+  select_inputs(rate);
+}
+
+void Trainer::select_inputs(double rate) {
+  if (descent_.selection == 0 || steps_ % kSelectionSteps != 0) return;
+  const RateFactors& rates = descent_.rates;
+  const double pull = kSelectionSteps * rate * descent_.selection;
+  pull_inputs_to_zero(*network_, knots_, pull * rates.layers[0], pull * rates.sparse * rates.knots);
 }
 
 void Trainer::run_passes(const Backprop::Batch& batch) {

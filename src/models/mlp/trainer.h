@@ -24,6 +24,7 @@ struct Descent {
   UpdateRule rule;
   size_t batch_size = 1;
   RateFactors rates;
+  double selection = 0;  ///< The pull of each step on the weights of numeric inputs, as a share of the rate.
 };
 
 /// Mini-batch gradient descent on one network. A step allocates nothing. It has two phases, each split among threads
@@ -59,6 +60,7 @@ class Trainer {
 
   void plan_tasks(size_t threads);
   void take_step(RowList rows, RowList upcoming, double rate);
+  void select_inputs(double rate);
   void run_passes(const Backprop::Batch& batch);
   void run_task(const Task& task, size_t thread, RowList rows, const kernels::Step* step);
 
@@ -66,6 +68,7 @@ class Trainer {
   Descent descent_;
   Random random_;
   RowList rows_;
+  std::span<const KnotRange> knots_;
   std::vector<std::uint32_t> order_;
   size_t pass_rows_;
   Backprop backprop_;
