@@ -8,6 +8,7 @@
 
 #include "core/errors.h"
 #include "core/matrix.h"
+#include "formats/bit_rows.h"
 #include "formats/roles.h"
 
 namespace spinet {
@@ -76,12 +77,14 @@ class ArrayReader {
     cols_ = static_cast<size_t>(cols);
   }
 
-  Table read() {
+  Table read(const Run& run) {
     Table table{
         .source = input_.name(), .has_header = false, .layout = {.header = false, .missing = missing_marks(options_)}};
     if (!is_block()) {
       table.columns = read_columns();
       blank_missing_numbers(table, table.layout.missing, {});
+    } else if (options_.as_bits && !header_.column_major) {
+      table.block = read_bits(run);
     } else if (header_.bytes == 1 && header_.kind != 'i') {
       table.block = read_block<uint8_t>();
     } else {
@@ -103,6 +106,12 @@ class ArrayReader {
 
   bool is_block() const {
     if (is_text()) return false;
+    if (options_.as_bits && header_.shape.size() > 1) {
+      if (header_.shape.size() > 2) return true;
+      if (options_.expected) return options_.expected->layout.block_cols > 0 || !fits_model(cols_, *options_.expected);
+      return options_.keep_text.empty() &&
+             std::ranges::count(options_.targets, "label") == std::ssize(options_.targets);
+    }
     if (options_.expected) return options_.expected->layout.block_cols > 0;
     if (header_.shape.size() != 2) return header_.shape.size() > 2;
     const bool names_a_column =
@@ -171,6 +180,28 @@ class ArrayReader {
     return block;
   }
 
+  Block read_bits(const Run& run) {
+    BitRows bits({header_.shape.begin() + 1, header_.shape.end()});
+    check_memory(static_cast<double>(rows_ * words_for(cols_) * 8), input_.name());
+    bits.reserve(rows_);
+    const bool are_bytes = header_.bytes == 1 && header_.kind != 'i';
+    std::vector<char> bytes(cols_ * header_.bytes);
+    std::vector<double> numbers(are_bytes ? 0 : cols_);
+    std::vector<float> floats;
+    for (size_t r = 0; r < rows_; ++r) {
+      fetch(bytes.data(), cols_);
+      if (are_bytes) {
+        bits.add_image({reinterpret_cast<const uint8_t*>(bytes.data()), cols_});
+        continue;
+      }
+      decode_numbers(header_, bytes.data(), numbers);
+      floats.assign(numbers.begin(), numbers.end());
+      const size_t c = bits.add_floats(floats);
+      if (c < cols_) refuse("{}, row {}: pixel {} {}", input_.name(), r + 1, c, bits.explain(numbers[c]));
+    }
+    return std::move(bits).finish(input_.name(), run);
+  }
+
   std::vector<Column> read_columns() {
     if (cols_ > kMaxTableColumns)
       refuse("{} has {} columns; the limit is {}, but for float32", input_.name(), cols_, kMaxTableColumns);
@@ -204,8 +235,8 @@ class ArrayReader {
 
 }  // namespace
 
-Table read_array(InputStream& input, const ArrayHeader& header, const ReadOptions& options) {
-  return ArrayReader(input, header, options).read();
+Table read_array(InputStream& input, const ArrayHeader& header, const ReadOptions& options, const Run& run) {
+  return ArrayReader(input, header, options).read(run);
 }
 
 }  // namespace spinet

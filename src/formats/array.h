@@ -24,6 +24,6 @@ ArrayHeader read_idx_header(InputStream& input);
 ArrayHeader read_npy_header(InputStream& input);
 
 /// Images, and wide matrices of bytes or floats, become a block; other arrays become columns named by position.
-Table read_array(InputStream& input, const ArrayHeader& header, const ReadOptions& options);
+Table read_array(InputStream& input, const ArrayHeader& header, const ReadOptions& options, const Run& run);
 
 }  // namespace spinet

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "data/levels.h"
+#include "formats/limits.h"
 
 namespace spinet {
 namespace {
@@ -59,7 +61,9 @@ void BitRows::extend_known() {
 
 void BitRows::set_unknown(size_t pixel) {
   if (store_->known.size() < store_->on.size()) extend_known();
-  flip_bit(Bits(store_->known).last(words_for(pixels_)), pixel);
+  for (auto* words : {&store_->on, &store_->known}) {
+    Bits(*words).last(words_for(pixels_))[pixel / 64] &= ~(std::uint64_t{1} << pixel % 64);
+  }
 }
 
 void BitRows::add_image(std::span<const std::uint8_t> values) {
@@ -117,6 +121,20 @@ size_t BitRows::add_numbers(std::span<const float> values) {
   return values.size();
 }
 
+size_t BitRows::add_floats(std::span<const float> values) {
+  const auto is_grey = [](float x) { return x > 0 && x != 1; };
+  if (channels_ == 1 && (shape_.size() < 2 || std::ranges::none_of(values, is_grey))) return add_numbers(values);
+  const float scale = std::ranges::any_of(values, [](float x) { return x > 1; }) ? 1 : 255;
+  shades_.resize(values.size());
+  std::ranges::transform(values, shades_.begin(),
+                         [&](float x) { return x > 0 ? std::min(255.0F, x * scale + 0.5F) : 0; });
+  add_image(shades_);
+  for (size_t i = 0; i < pixels_; ++i) {
+    if (std::isnan(values[i * channels_])) set_unknown(i);
+  }
+  return values.size();
+}
+
 std::string BitRows::explain(double value) const {
   if (value == 0 || value == -1) {
     return fmt::format(
@@ -139,6 +157,23 @@ Block BitRows::finish(const std::string& source, const Run& run) && {
   if (has_gaps) extend_known();
   return {BitView{store_->on.data(), has_gaps ? store_->known.data() : nullptr, rows_, pixels_, has_negative_},
           shape_.size() > 1 ? shape_ : std::vector<size_t>(), store_};
+}
+
+Block shades_of(const Block& bits, std::uint8_t on) {
+  const auto view = std::get<BitView>(bits.values);
+  const size_t words = words_for(view.cols);
+  const auto spread = [&]<class T>(T unknown) {
+    check_memory(static_cast<double>(view.rows * view.cols * sizeof(T)), "the images");
+    const auto shades = std::make_shared<Matrix<T>>(view.rows, view.cols);
+    for (size_t r = 0; r < view.rows; ++r) {
+      for (size_t i = 0; i < view.cols; ++i) {
+        const bool is_known = view.known == nullptr || bit_at({view.known + r * words, words}, i);
+        (*shades)(r, i) = !is_known ? unknown : (bit_at({view.on + r * words, words}, i) ? on : 255 - on);
+      }
+    }
+    return Block{std::as_const(*shades).view(), bits.shape, shades};
+  };
+  return view.known != nullptr ? spread(NAN) : spread(std::uint8_t{0});
 }
 
 }  // namespace spinet

@@ -31,6 +31,8 @@ class BitRows {
   /// 1 is on, 0 or -1 is off, and NaN is unknown. Returns the place of the first other value, or of an off value that
   /// is not the one used so far; else the size.
   size_t add_numbers(std::span<const float> values);
+  /// The same, but an image with other values is grey: from 0 to 1 if none is larger, else from 0 to 255.
+  size_t add_floats(std::span<const float> values);
   /// Why `add_numbers` did not take this value, with the remedy.
   std::string explain(double value) const;
 
@@ -54,6 +56,10 @@ class BitRows {
   bool has_negative_ = false;
   std::shared_ptr<Store> store_ = std::make_shared<Store>();
   std::vector<std::uint8_t> grey_;
+  std::vector<std::uint8_t> shades_;
 };
+
+/// A block of bits for the models that take numbers: `on` is 0 or 255, off is the other, and unknown is NaN.
+Block shades_of(const Block& bits, std::uint8_t on);
 
 }  // namespace spinet

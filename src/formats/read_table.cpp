@@ -27,6 +27,8 @@ FileFormat recognise_format(InputStream& input, const ReadOptions& options) {
   if (looks_like_idx(head)) return FileFormat::idx;
   refuse_foreign_format(head, input.name());
   if (head.starts_with("\xEF\xBB\xBF")) head.remove_prefix(3);
+  if (looks_like_pbm(head)) return FileFormat::pbm;
+  if (looks_like_grid(head)) return FileFormat::grid;
   if (looks_like_arff(head)) return FileFormat::arff;
   const bool trained_on_libsvm = options.expected && options.expected->layout.format == FileFormat::libsvm;
   return trained_on_libsvm || looks_like_libsvm(head) ? FileFormat::libsvm : FileFormat::csv;
@@ -45,15 +47,17 @@ FileRows read_file(const std::filesystem::path& path, const ReadOptions& options
     format = options.format ? *options.format : recognise_format(input, options);
     if (format == FileFormat::csv) file.table = read_csv(input, options, run);
     if (format == FileFormat::libsvm) file.table = read_libsvm(input, options, run);
+    if (format == FileFormat::pbm) file.table = read_pbm(input, options, run);
+    if (format == FileFormat::grid) file.table = read_grids(input, options, run);
     if (format == FileFormat::arff) file.table = read_arff(input, options, run);
     if (format == FileFormat::idx || format == FileFormat::npy) {
       const ArrayHeader header = format == FileFormat::idx ? read_idx_header(input) : read_npy_header(input);
-      file = {read_array(input, header, options), header.shape[0]};
+      file = {read_array(input, header, options, run), header.shape[0]};
     }
   }
   if (format == FileFormat::png) file.table = read_images(path, options, run);
   if (!file.total && file.table.rows() != options.rows) file.total = file.table.rows();
-  file.table.layout.format = format;
+  if (format != FileFormat::png) file.table.layout.format = format;  // a folder may turn out to hold PBM files
   return file;
 }
 
@@ -94,7 +98,9 @@ Table read_with_labels(const std::filesystem::path& path, const ReadOptions& opt
     table.columns.push_back(read_labels(data, options, run));
   }
   table.layout.header = table.has_header;
-  for (const Column& column : table.columns) table.layout.names.push_back(column.name);
+  // A wide CSV file that was read as bits has named all its columns already.
+  const size_t named = table.layout.names.empty() ? 0 : table.columns.size() - (options.labels.empty() ? 0 : 1);
+  for (const Column& column : std::span(table.columns).subspan(named)) table.layout.names.push_back(column.name);
   table.layout.block_cols = table.block.cols();
   table.layout.block_shape = table.block.shape;
   return std::move(table);

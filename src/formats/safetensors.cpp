@@ -29,11 +29,12 @@ std::string_view bytes_of(const Tensor& tensor) {
       tensor.values);
 }
 
-/// The checksum that belongs at `digits`.
-std::string file_checksum(std::string_view file, std::size_t digits) {
+/// The checksum that belongs at `digits` of a file that goes on with `rest`.
+std::string file_checksum(std::string_view file, std::size_t digits, std::vector<std::string_view> rest = {}) {
+  rest.insert(rest.begin(), {file.substr(0, digits), kBlankChecksum, file.substr(digits + kBlankChecksum.size())});
   uLong crc = 0;
-  for (const auto part : {file.substr(0, digits), kBlankChecksum, file.substr(digits + kBlankChecksum.size())}) {
-    crc = crc32_z(crc, reinterpret_cast<const Bytef*>(part.data()), part.size());
+  for (const std::string_view part : rest) {
+    if (!part.empty()) crc = crc32_z(crc, reinterpret_cast<const Bytef*>(part.data()), part.size());
   }
   return fmt::format("{:08x}", crc);
 }
@@ -83,7 +84,7 @@ void check_extents(const Json& header, std::size_t data_size) {
 
 }  // namespace
 
-std::string write_safetensors(Json description, const Tensors& tensors) {
+void write_safetensors(Json description, const Tensors& tensors, ByteSink write) {
   description["checksum"] = kBlankChecksum;
   Json header{{"__metadata__", {{"spinet", description.dump()}}}};
   std::vector<std::string_view> parts;
@@ -100,11 +101,10 @@ std::string write_safetensors(Json description, const Tensors& tensors) {
   text.append((kLengthBytes - text.size() % kLengthBytes) % kLengthBytes, ' ');
   const auto length = std::bit_cast<std::array<char, kLengthBytes>>(static_cast<std::uint64_t>(text.size()));
   std::string file = std::string(length.data(), length.size()) + text;
-  file.reserve(file.size() + size);
-  for (const std::string_view part : parts) file += part;
   const std::size_t digits = file.find(kChecksumKey) + kChecksumKey.size();
-  file.replace(digits, kBlankChecksum.size(), file_checksum(file, digits));
-  return file;
+  file.replace(digits, kBlankChecksum.size(), file_checksum(file, digits, parts));
+  write(file);
+  for (const std::string_view part : parts) write(part);
 }
 
 Tensors read_safetensors(std::string_view bytes, Json& description) {

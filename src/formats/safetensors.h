@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/function_ref.h"
 #include "core/json.h"
 #include "spinet/tensor.h"
 
@@ -13,8 +14,10 @@
 namespace spinet {
 
 using Tensors = std::map<std::string, Tensor>;
+using ByteSink = FunctionRef<void(std::string_view)>;
 
-std::string write_safetensors(Json description, const Tensors& tensors);
+/// Hands the file over in parts, so that the tensors are not copied.
+void write_safetensors(Json description, const Tensors& tensors, ByteSink write);
 
 /// Checks every size and the checksum. Refuses with the cause.
 Tensors read_safetensors(std::string_view bytes, Json& description);

@@ -67,12 +67,13 @@ Model::Model(std::shared_ptr<const Pipeline> pipeline) : pipeline_(std::move(pip
 
 Model Model::load(const std::filesystem::path& path) {
   InputStream input(path);
-  return Model(std::make_shared<Pipeline>(read_model(input.read_all(), input.name())));
+  std::string bytes = input.read_all();
+  return Model(std::make_shared<Pipeline>(read_model(bytes, input.name(), &bytes)));
 }
 
 void Model::save(const std::filesystem::path& path) const {
   OutputFile file(path);
-  file.write(to_bytes());
+  write_model(*pipeline_, [&](std::string_view part) { file.write(part); });
   file.commit();
 }
 
@@ -80,7 +81,11 @@ Model Model::from_bytes(std::string_view bytes) {
   return Model(std::make_shared<Pipeline>(read_model(bytes, "the model")));
 }
 
-std::string Model::to_bytes() const { return write_model(*pipeline_); }
+std::string Model::to_bytes() const {
+  std::string bytes;
+  write_model(*pipeline_, [&](std::string_view part) { bytes += part; });
+  return bytes;
+}
 
 Table Model::read(const std::filesystem::path& path, const ReadOptions& options, const Run& run) const {
   ReadOptions reading = read_options_for(pipeline_->schema, options);

@@ -50,21 +50,22 @@ History history_from(const Json& json) {
 
 }  // namespace
 
-std::string write_model(const Pipeline& pipeline) {
+void write_model(const Pipeline& pipeline, ByteSink write) {
   const State state = pipeline.estimator->state();
-  return write_safetensors({{"format_version", kFormatVersion},
-                            {"kind", pipeline.kind->name},
-                            {"settings", state.settings},
-                            {"columns", pipeline.schema},
-                            {"target", pipeline.target},
-                            {"history", history_json(pipeline.history)}},
-                           state.tensors);
+  write_safetensors({{"format_version", kFormatVersion},
+                     {"kind", pipeline.kind->name},
+                     {"settings", state.settings},
+                     {"columns", pipeline.schema},
+                     {"target", pipeline.target},
+                     {"history", history_json(pipeline.history)}},
+                    state.tensors, write);
 }
 
-Pipeline read_model(std::string_view bytes, std::string_view name) {
+Pipeline read_model(std::string_view bytes, std::string_view name, std::string* buffer) {
   try {
     Json json;
     State state{read_safetensors(bytes, json)};
+    if (buffer != nullptr) std::string().swap(*buffer);
     if (const int version = json.at("format_version"); version != kFormatVersion) {
       refuse("it has format version {}, and this spinet reads version {}; upgrade spinet", version, kFormatVersion);
     }

@@ -85,44 +85,22 @@ Block bits_of_table(const Schema& schema, const Table& table, const Run& run) {
   return bits_of_columns(columns, names, table, run);
 }
 
-/// Images of floats run from 0 to 1 or from 0 to 255. Returns the factor to the latter, or 0 if they are not grey.
-float grey_scale(MatrixView<const float> images) {
-  float largest = 0;
-  bool is_grey = false;
-  for (size_t r = 0; r < images.rows; ++r) {
-    for (const float value : images[r]) {
-      if (!(value >= 0)) return 0;
-      largest = std::max(largest, value);
-      is_grey |= value != 0 && value != 1;
-    }
-  }
-  return !is_grey ? 0.0F : (largest <= 1 ? 255.0F : 1.0F);
-}
-
 Block bits_of_block(const Table& table, const Run& run) {
   const Block& block = table.block;
   if (std::holds_alternative<BitView>(block.values)) return block;
   if (std::holds_alternative<SparseView>(block.values)) {
     refuse("{} holds sparse rows; a Hopfield memory takes a table, images or text grids", table.source);
   }
-  const bool is_image = block.shape.size() > 1;
-  BitRows bits(is_image ? block.shape : pixel_shape(block));
+  BitRows bits(block.shape.size() > 1 ? block.shape : pixel_shape(block));
   bits.reserve(block.rows());
   if (const auto* bytes = std::get_if<MatrixView<const std::uint8_t>>(&block.values)) {
     for (size_t r = 0; r < bytes->rows; ++r) bits.add_image((*bytes)[r]);
     return std::move(bits).finish(table.source, run);
   }
   const auto floats = std::get<MatrixView<const float>>(block.values);
-  const float scale = is_image ? grey_scale(floats) : 0;
-  std::vector<std::uint8_t> grey(floats.cols);
   for (size_t r = 0; r < floats.rows; ++r) {
-    if (scale > 0 || bits.pixels() < floats.cols) {
-      const auto shade = [&](float x) { return x > 0 ? std::min(255.0F, x * (scale > 0 ? scale : 255) + 0.5F) : 0; };
-      std::ranges::transform(floats[r], grey.begin(), shade);
-      bits.add_image(grey);
-    } else if (const size_t c = bits.add_numbers(floats[r]); c < floats.cols) {
-      refuse("{}: pixel {} {}", table.locate(r), c, bits.explain(floats(r, c)));
-    }
+    const size_t c = bits.add_floats(floats[r]);
+    if (c < floats.cols) refuse("{}: pixel {} {}", table.locate(r), c, bits.explain(floats(r, c)));
   }
   return std::move(bits).finish(table.source, run);
 }
@@ -154,6 +132,13 @@ Schema infer_pattern_schema(const Table& table, const ColumnOptions& options, co
   if (label && options.target.empty() && schema.block_cols == 0) {
     run.notice(fmt::format("took column '{}' as the labels; --target names another", schema.targets[0]));
   }
+  if (table.layout.format == FileFormat::csv && schema.block_cols > 0 && !table.layout.names.empty()) {
+    // The reader has packed the columns of a wide file, which keep their names.
+    for (const std::string& name : table.layout.names) {
+      if (std::ranges::count(table.columns, name, &Column::name) == 0) schema.inputs.push_back({name});
+    }
+    schema.inputs.size() == schema.block_cols ? void(schema.block_cols = 0) : schema.inputs.clear();
+  }
   const size_t pixels = schema.block_cols + schema.inputs.size();
   if (pixels == 0) refuse("{} has no pixels, only a label", table.source);
   const std::string shape = fmt::format("{}", fmt::join(schema.block_shape, " x "));
@@ -171,11 +156,13 @@ hopfield::Patterns bind_patterns(const Schema& schema, const Table& table, const
     refuse("the memory's patterns have {} pixels, but those of {} have {}", pixels, table.source, block.cols());
   }
   hopfield::Patterns patterns{std::get<BitView>(block.values), std::move(block.owner)};
-  // On is black in a PBM file and white in a PNG file. The same picture must give the same pattern.
-  const auto [stored, given] = std::pair(schema.layout.format, table.layout.format);
-  const bool opposite = (stored == FileFormat::pbm && given == FileFormat::png) ||
-                        (stored == FileFormat::png && given == FileFormat::pbm);
-  if (!opposite || patterns.bits.known != nullptr) return patterns;
+  // A picture must give the same pattern in either format. The memory's first file says whether black or white is on.
+  const FileFormat given = table.layout.format;
+  const bool is_picture = given == FileFormat::pbm || given == FileFormat::png;
+  const bool black_is_on = given == FileFormat::pbm && std::holds_alternative<BitView>(table.block.values);
+  const FileFormat first = schema.layout.format;
+  const bool black_should_be = first == FileFormat::pbm || (first != FileFormat::png && given == FileFormat::pbm);
+  if (!is_picture || black_is_on == black_should_be) return patterns;
   Matrix<std::uint64_t> negatives(patterns.size(), patterns.words());
   for (size_t k = 0; k < patterns.size(); ++k) {
     std::ranges::copy(patterns[k], negatives.row(k));

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/function_ref.h"
 #include "core/state.h"
 #include "data/schema.h"
 #include "data/target.h"
@@ -77,8 +78,8 @@ Predictions blank_predictions(const TargetSpec& target, size_t rows);
 /// The answers for a whole frame, in parallel.
 Predictions predict_frame(const Pipeline& pipeline, const Frame& frame);
 
-std::string write_model(const Pipeline& pipeline);
-/// `name` is for messages.
-Pipeline read_model(std::string_view bytes, std::string_view name);
+void write_model(const Pipeline& pipeline, FunctionRef<void(std::string_view)> write);
+/// `name` is for messages. Unless null, `buffer` holds the bytes, and is freed as soon as they are decoded.
+Pipeline read_model(std::string_view bytes, std::string_view name, std::string* buffer = nullptr);
 
 }  // namespace spinet

@@ -64,6 +64,7 @@ Table read_for_training(const std::filesystem::path& path, const TrainOptions& o
   if (options.resume != nullptr) return options.resume->read(path, reading, run);
   const ColumnOptions& columns = options.columns;
   reading.as_bits = chosen_kind(options).reads_bits;
+  if (reading.as_bits) reading.keep_text.insert(reading.keep_text.end(), columns.ignore.begin(), columns.ignore.end());
   if (columns.task != Task::regression) reading.targets = columns.target;
   reading.keep_text.insert(reading.keep_text.end(), columns.categories.begin(), columns.categories.end());
   reading.keep_text.insert(reading.keep_text.end(), columns.text.begin(), columns.text.end());

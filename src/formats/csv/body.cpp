@@ -6,6 +6,7 @@
 
 #include "core/errors.h"
 #include "core/threads.h"
+#include "formats/bit_rows.h"
 #include "formats/csv/parsed_chunk.h"
 #include "formats/growth.h"
 
@@ -18,6 +19,7 @@ class BodyReader {
   BodyReader(InputStream& input, const BodyPlan& plan)
       : plan_(plan), source_(input, plan.start, plan.dialect, chunk_bytes(plan)), columns_(plan.roles.size()) {
     body_.table.source = input.name();
+    for (const size_t c : plan.pixels) columns_[c].is_pixel = true;
     for (size_t c = 0; c < columns_.size(); ++c) {
       columns_[c].role = plan.roles[c];
       if (c == 0) continue;
@@ -36,13 +38,14 @@ class BodyReader {
       while (taken_.size() < chunks && !is_done()) taken_.push_back(accept(parsed_[taken_.size()]));
       if (body_.misfits.empty()) append_round();
     }
-    if (body_.misfits.empty() && !body_.fault) finish();
+    if (body_.misfits.empty() && !body_.fault) finish(run);
     return std::move(body_);
   }
 
  private:
   // In a wide file a chunk still needs several rows, to pay for its visit to each column.
   static size_t chunk_bytes(const BodyPlan& plan) {
+    if (!plan.pixels.empty()) return std::max(2 * plan.row_bytes, ChunkSource::kChunkBytes);  // these go row by row
     return std::clamp(plan.row_bytes * 16, ChunkSource::kChunkBytes, ChunkSource::kChunkBytes * 8);
   }
 
@@ -86,17 +89,36 @@ class BodyReader {
   void append_round() {
     const double growth =
         std::min(source_.growth(), static_cast<double>(plan_.max_rows) / static_cast<double>(rows_ + 1));
-    const size_t row_bytes =
-        columns_.back().number_slot * sizeof(double) + (columns_.back().text_slot + 1) * sizeof(std::int32_t);
+    const size_t row_bytes = (columns_.back().number_slot + 1 - plan_.pixels.size()) * sizeof(double) +
+                             plan_.pixels.size() / 8 + (columns_.back().text_slot + 1) * sizeof(std::int32_t);
     check_memory(static_cast<double>(rows_) * static_cast<double>(row_bytes), body_.table.source);
     if (rows_ > kMaxTableRows) refuse("{} has more than the limit of {} rows", body_.table.source, kMaxTableRows);
     const size_t block = taken_.size() == 1 ? columns_.size() : columns_.size() / 64 + 1;
     parallel_blocks(columns_.size(), block, [&](size_t first, size_t count) {
       for (GrowingColumn& column : std::span(columns_).subspan(first, count)) {
-        if (column.role.numbers) append_numbers(column, growth);
+        if (column.role.numbers && !column.is_pixel) append_numbers(column, growth);
         if (column.role.has_text()) append_text(column, growth);
       }
     });
+    if (!plan_.pixels.empty()) append_bits(growth);
+  }
+
+  void append_bits(double growth) {
+    if (bits_.rows() == 0) bits_.reserve(static_cast<size_t>(1.1 * std::min(growth, 1e3) * static_cast<double>(rows_)));
+    std::vector<size_t> slots;
+    slots.reserve(plan_.pixels.size());
+    for (const size_t c : plan_.pixels) slots.push_back(columns_[c].number_slot);
+    std::vector<float> values(slots.size());
+    for (size_t i = 0; i < taken_.size(); ++i) {
+      const double* numbers = parsed_[i].numbers.data();
+      for (size_t r = 0, rows = parsed_[i].rows.size(); r < taken_[i]; ++r) {
+        for (size_t k = 0; k < slots.size(); ++k) values[k] = static_cast<float>(numbers[slots[k] * rows + r]);
+        const size_t k = bits_.add_numbers(values);
+        if (k == values.size()) continue;
+        refuse("{}, line {}: column '{}' {}", body_.table.source, parsed_[i].rows[r].line, plan_.names[plan_.pixels[k]],
+               bits_.explain(values[k]));
+      }
+    }
   }
 
   void append_numbers(GrowingColumn& column, double growth) const {
@@ -134,11 +156,13 @@ class BodyReader {
     }
   }
 
-  void finish() {
+  void finish(const Run& run) {
     Table& table = body_.table;
-    table.columns.reserve(columns_.size());
+    if (!plan_.pixels.empty()) table.block = std::move(bits_).finish(table.source, run);
+    table.columns.reserve(columns_.size() - plan_.pixels.size());
     for (size_t c = 0; c < columns_.size(); ++c) {
       GrowingColumn& column = columns_[c];
+      if (column.is_pixel) continue;
       table.columns.push_back(
           {plan_.names[c], std::move(column.numbers), std::move(column.codes), std::move(column.dictionary.levels())});
     }
@@ -184,6 +208,7 @@ class BodyReader {
   size_t rows_ = 0;
   size_t last_line_ = 0;
   Body body_;
+  BitRows bits_{{plan_.pixels.size()}};
 };
 
 }  // namespace

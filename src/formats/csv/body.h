@@ -24,6 +24,7 @@ struct BodyPlan {
   std::size_t row_bytes = 0;     ///< Of a typical row, if known.
   bool keep_empty_rows = false;  ///< Those above the last filled one.
   bool stop_at_misfit = false;
+  std::vector<std::size_t> pixels;  ///< Columns of numbers that become one block of bits instead, in this order.
 };
 
 /// The first cell that is no number in a column that was read as numbers.

@@ -12,6 +12,7 @@ namespace spinet {
 /// A column while it is read. Threads that parse only look at it; it changes between rounds.
 struct GrowingColumn {
   ColumnRole role;
+  bool is_pixel = false;
   std::size_t number_slot = 0;  ///< Its place among the columns that hold numbers.
   std::size_t text_slot = 0;
   std::vector<double> numbers;

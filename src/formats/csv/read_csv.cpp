@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "core/errors.h"
+#include "core/text.h"
 #include "data/cells.h"
 #include "formats/csv/body.h"
 #include "formats/csv/sample.h"
@@ -26,21 +27,24 @@ class CsvReader {
 
   Table read() {
     make_plan();
+    choose_pixels();
     Body body = read_body(input_, plan_, run_);
     for (size_t pass = 1; body.fault || !body.misfits.empty(); ++pass) {
       mend_plan(body, pass);
+      choose_pixels();
       body = {};
       body = read_body(input_, plan_, run_);
     }
     Table& table = body.table;
     if (table.rows() == 0) refuse("{} has a header and no rows; if that line is data, give --header no", table.source);
-    drop_empty_unnamed_columns(table);
+    if (plan_.pixels.empty()) drop_empty_unnamed_columns(table);
     table.has_header = start_.has_header;
     table.layout = {.header = start_.has_header,
                     .separator = plan_.dialect.separator,
                     .quote = plan_.dialect.quote,
                     .marks = plan_.marks,
                     .missing = plan_.missing};
+    if (!plan_.pixels.empty()) table.layout.names = std::move(plan_.names);
     state_guesses(body);
     return std::move(table);
   }
@@ -142,6 +146,27 @@ class CsvReader {
         ColumnRole& role = plan_.roles[c];
         if (role.numbers && !role.is_fixed) role.numbers = is_number_or_missing(row.cells[c]);
       }
+    }
+  }
+
+  // As doubles, the pixels of a wide file would take 64 times the room of their bits.
+  void choose_pixels() {
+    constexpr size_t kLeastPacked = 512;
+    plan_.pixels.clear();
+    if (!options_.as_bits || plan_.names.size() < kLeastPacked || !plan_.missing.empty() || unnamed_.back()) return;
+    if (options_.expected && !options_.expected->numbers.empty()) {
+      const std::vector<std::string>& wanted = options_.expected->numbers;
+      std::unordered_map<std::string_view, size_t> places;
+      for (size_t c = 0; c < plan_.names.size(); ++c) places.emplace(plan_.names[c], c);
+      for (const std::string& name : wanted) {
+        const auto place = places.find(name);
+        if (place == places.end()) return plan_.pixels.clear();
+        plan_.pixels.push_back(place->second);
+      }
+      return;
+    }
+    for (size_t c = 0; c < plan_.names.size(); ++c) {
+      if (!plan_.roles[c].has_text() && fold_case(plan_.names[c]) != "label") plan_.pixels.push_back(c);
     }
   }
 

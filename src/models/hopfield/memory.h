@@ -31,7 +31,7 @@ class Memory {
 
   MemoryReview review(const Run& run) const;
 
-  /// `labels` are those of the clean patterns. Without any, a pattern's label is that of its stored twin.
+  /// A label is right if it is the clean pattern's own, among `labels` if there are any, or that of its stored twin.
   NoiseTrial try_noise(const Patterns& clean, std::span<const std::string> labels, size_t count,
                        const RecallOptions& options, const Run& run) const;
 

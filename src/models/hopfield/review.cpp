@@ -86,7 +86,7 @@ NoiseTrial Memory::try_noise(const Patterns& clean, std::span<const std::string>
   recall(clean, count, options, run, [&](size_t row, Recollection&& result) {
     const auto is_clean = [&](ConstBits bits) { return std::ranges::equal(bits, clean[row]); };
     const bool right =
-        labels.empty() ? is_clean(patterns_[result.candidates[0].pattern]) : result.label() == labels[row];
+        is_clean(patterns_[result.candidates[0].pattern]) || (!labels.empty() && result.label() == labels[row]);
     const size_t nearest = std::ranges::min_element(result.candidates, {}, &Candidate::distance)->pattern;
     ++trial.probes;
     trial.recall += is_clean(result.state.on) && result.outcome != Outcome::cycle ? 1 : 0;
