@@ -3,6 +3,7 @@
 import gzip
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -41,16 +42,16 @@ CASES = [
 ]
 
 
-def fashion(part: str) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
-    images = gzip.decompress((FASHION / f"{part}-images-idx3-ubyte.gz").read_bytes())
-    labels = gzip.decompress((FASHION / f"{part}-labels-idx1-ubyte.gz").read_bytes())
+def read_images(folder: Path, part: str) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
+    images = gzip.decompress((folder / f"{part}-images-idx3-ubyte.gz").read_bytes())
+    labels = gzip.decompress((folder / f"{part}-labels-idx1-ubyte.gz").read_bytes())
     return np.frombuffer(images, np.uint8, offset=16).reshape(-1, 784), np.array(list(labels[8:]), np.int32)
 
 
 def rows_of(case: Case) -> tuple[NDArray[Any], NDArray[np.int32]]:
     """Fashion-MNIST for 784 inputs; otherwise normal numbers, labelled by a random net."""
     if case.layers[0] == 784:
-        images, labels = fashion("train")
+        images, labels = read_images(FASHION, "train")
         return images[: case.rows], labels[: case.rows]
     random = np.random.default_rng(0)
     x = random.normal(size=(case.rows, case.layers[0])).astype(np.float32)

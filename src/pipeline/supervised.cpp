@@ -167,7 +167,6 @@ void apply_class_factors(std::span<const double> factors, TargetValues& targets)
 }
 
 void compare_with_baseline(const Pipeline& pipeline, const LabelledFrame& data, const Run& run) {
-  constexpr double kLeastGain = 0.02;  // of the squared error; less is within luck
   const History& history = pipeline.history;
   if (!run.on_notice || history.interrupted) return;
   auto [error, baseline] = sample_errors(pipeline, data);
@@ -179,7 +178,10 @@ void compare_with_baseline(const Pipeline& pipeline, const LabelledFrame& data, 
       error = std::max(error, std::pow(held_out.at("rmse"), 2) * static_cast<double>(pipeline.target.outputs()));
     }
   }
-  if (error < (1 - kLeastGain) * baseline) return;
+  // The best of many epochs gains a few rows' worth of squared error by luck alone.
+  const size_t judged = history.validation_rows > 0 ? history.validation_rows : history.rows;
+  const double luck = std::min(0.25, 0.01 + 10 / static_cast<double>(judged));
+  if (error < (1 - luck) * baseline) return;
   run.notice(
       fmt::format("Warning: this model is no better than always answering with the {}. The columns may say "
                   "little about the target, or training may need more rows, more epochs or another rate.",

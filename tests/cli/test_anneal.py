@@ -12,7 +12,6 @@ import pytest
 EDGES = [(1, 2, 1), (1, 3, 2), (1, 4, 2), (1, 5, 2), (2, 3, 3), (2, 4, 3), (2, 5, 3), (3, 4, 1), (3, 5, 1), (4, 5, 1)]
 LINES = "".join(f"{i} {j} {w}\n" for i, j, w in EDGES)
 GRAPH = "5 10\n" + LINES
-AWAITS_READER = pytest.mark.xfail(reason="read_table reads only plain CSV so far", strict=True)
 
 
 def solve(spinet, text, *options, name="problem.txt"):
@@ -83,8 +82,8 @@ def test_qbsolv_and_coo(spinet):
     [
         "-1,3\n0,-1\n",
         "-1,1.5\n1.5,-1\n",
-        pytest.param("-1 3\n0 -1\n", marks=AWAITS_READER),
-        pytest.param("a;b\n-1;1,5\n1,5;-1\n", marks=AWAITS_READER),
+        "-1 3\n0 -1\n",
+        "a;b\n-1;1,5\n1,5;-1\n",
         ",a,b\na,-1,3\nb,,-1\n",
     ],
 )
@@ -93,7 +92,6 @@ def test_a_matrix_is_a_qubo(spinet, text):
     assert (result["best"]["energy"], sorted(result["best"]["state"])) == (-1, [0, 1])
 
 
-@AWAITS_READER
 def test_a_matrix_keeps_double_precision_in_every_form(spinet):
     matrix = np.random.default_rng(1).normal(size=(6, 6))
     states = (np.arange(64)[:, None] >> np.arange(6)) & 1

@@ -49,7 +49,7 @@ DataPlan automatic_data_plan(const TrainOptions& options, const DataOutline& dat
   const Effort effort = options.effort.value_or(Effort::normal);
   const auto rows = static_cast<double>(data.rows);
   const bool small = rows < kSmallTableRows;
-  size_t nets = by_effort<size_t>(effort, 1, small ? 4 : 2, 8);
+  size_t nets = by_effort<size_t>(effort, 1, small ? 4 : 2, small ? 8 : 4);
   if (data.columns > kWideInputs && !small) nets = by_effort<size_t>(effort, 1, 1, 4);
   nets = options.ensemble.value_or(nets);
   const double share = std::min({small ? 0.125 : 0.08, kEnoughHeldOut / rows, 1.0 / std::max<size_t>(nets, 2)});
