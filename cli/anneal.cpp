@@ -8,6 +8,7 @@
 #include "command.h"
 #include "spinet/csv_writer.h"
 #include "spinet/output_file.h"
+#include "spinet/report.h"
 
 namespace spinet::cli {
 namespace {
@@ -36,6 +37,11 @@ class Anneal : public Command {
 
   void run(Console& console) override {
     refuse_overwriting(output_, {path_, start_});
+    std::optional<OutputFile> page;
+    if ((options_.trace = !report_.empty())) {
+      check_report_path(report_, output_, {path_, start_});
+      page.emplace(report_);
+    }
     problem_ = read_problem(path_, reading_, console.run());
     options_.clamps = parse_clamps(clamps_, problem_);
     if (!start_.empty()) options_.starts = read_starts();
@@ -51,6 +57,10 @@ class Anneal : public Command {
                                              : csv());
       file->commit();
     }
+    if (page) {
+      page->write(report_html(problem_, result_, std::filesystem::path(path_).filename()));
+      page->commit();
+    }
     if (console.wants_json()) return console.print_json(json());
     if (to_file) return console.print(summary() + '\n');
     console.print(csv());
@@ -60,6 +70,7 @@ class Anneal : public Command {
  private:
   std::vector<Option> with_output(std::vector<Option> options) {
     options.push_back(option("output", "FILE", output_, "Write the states here: CSV, or JSON for a .json name"));
+    options.push_back(option("report", "FILE", report_, "Write an HTML page that plots energy against temperature"));
     return options;
   }
 
@@ -138,6 +149,7 @@ class Anneal : public Command {
 
   std::string path_;
   std::string output_ = "-";
+  std::string report_;
   std::string start_;
   std::string clamps_;
   ProblemOptions reading_;

@@ -34,6 +34,10 @@ class Command {
   virtual void run(Console& console) = 0;
 };
 
+/// Refuses a --report that is standard output, the command's own output or one of its inputs.
+void check_report_path(const std::string& report, const std::string& output,
+                       std::initializer_list<std::string_view> inputs);
+
 std::unique_ptr<Command> anneal_command();
 
 /// Every subcommand, in the order of the help text.

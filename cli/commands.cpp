@@ -8,6 +8,7 @@ std::unique_ptr<Command> evaluate_command();
 std::unique_ptr<Command> compare_command();
 std::unique_ptr<Command> info_command();
 std::unique_ptr<Command> export_command();
+std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> manual_command();
 std::unique_ptr<Command> recall_command();
 
@@ -19,6 +20,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(compare_command());
   commands.push_back(info_command());
   commands.push_back(export_command());
+  commands.push_back(report_command());
   commands.push_back(recall_command());
   commands.push_back(anneal_command());
   commands.push_back(manual_command());

@@ -10,6 +10,7 @@
 #include "results.h"
 #include "spinet/error.h"
 #include "spinet/output_file.h"
+#include "spinet/report.h"
 
 namespace spinet::cli {
 namespace {
@@ -44,7 +45,8 @@ class TrainCommand : public Command {
                option("validation-labels", "FILE", validation_labels_, "Their labels, if they stand apart"),
                option("test", "FILE", test_, "Report on these rows; they never steer training"),
                option("test-labels", "FILE", test_labels_, "Their labels, if they stand apart"),
-               option("resume", "MODEL", resume_, "Go on training this model")}},
+               option("resume", "MODEL", resume_, "Go on training this model"),
+               option("report", "FILE", report_, "Also write an HTML page of plots, as the report command does")}},
              {"Columns", options_of(options_.columns)},
              {"Training", options_of(options_)},
              {"Reading", options_of(reading_)}}};
@@ -73,6 +75,8 @@ class TrainCommand : public Command {
     if (test) tested = model.evaluate(*test, {.threads = console.run().threads});
     console.wants_json() ? print_json(console, model, tested) : print_text(console, model, tested);
     if (model.history().interrupted) throw Error(fmt::format("interrupted; the best model so far is in {}", output_));
+    if (!report_.empty())
+      write_report(model, test ? *test : (validation ? *validation : data), !test && !validation, console);
   }
 
  private:
@@ -81,9 +85,20 @@ class TrainCommand : public Command {
     if (output_ == "-" && console.wants_json()) throw InputError("-o - and --json would share standard output");
     if (test_.empty() && !test_labels_.empty()) throw InputError("--test-labels needs --test");
     if (validation_.empty() && !validation_labels_.empty()) throw InputError("--validation-labels needs --validation");
-    refuse_overwriting(output_,
-                       {data_, reading_.labels, validation_, validation_labels_, test_, test_labels_, resume_});
+    const std::initializer_list<std::string_view> inputs{data_, reading_.labels, validation_, validation_labels_,
+                                                         test_, test_labels_,    resume_};
+    refuse_overwriting(output_, inputs);
     if (!std::filesystem::is_other(output_)) OutputFile{output_};  // a bad path shows now, not after training
+    if (report_.empty()) return;
+    check_report_path(report_, output_, inputs);
+    if (!std::filesystem::is_other(report_)) OutputFile{report_};
+  }
+
+  void write_report(const Model& model, const Table& rows, bool trained_on, Console& console) const {
+    const Run run{.seed = console.run().seed, .threads = console.run().threads};
+    OutputFile file(report_);
+    file.write(report_html(model, {std::filesystem::path(output_).filename(), &rows, trained_on}, run));
+    file.commit();
   }
 
   Table read_beside(const Table& data, const std::string& path, const std::string& labels, Console& console) const {
@@ -121,7 +136,7 @@ class TrainCommand : public Command {
     output_ == "-" ? console.notice(text) : console.print(text);
   }
 
-  std::string data_, output_, validation_, validation_labels_, test_, test_labels_, resume_;
+  std::string data_, output_, validation_, validation_labels_, test_, test_labels_, resume_, report_;
   TrainOptions options_;
   ReadOptions reading_;
   struct {

@@ -27,7 +27,7 @@ spinet_layer(spin)
 spinet_layer(models nlohmann_json::nlohmann_json)
 spinet_layer(pipeline nlohmann_json::nlohmann_json)
 spinet_layer(export nlohmann_json::nlohmann_json protozero::protozero utf8proc::utf8proc)
-spinet_layer(report PNG::PNG)
+spinet_layer(report)
 
 target_compile_definitions(spinet_core PRIVATE SPINET_VERSION="${PROJECT_VERSION}")
 

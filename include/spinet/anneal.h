@@ -52,6 +52,7 @@ struct AnnealOptions {
   std::size_t top = 1;         ///< How many distinct states to return.
   bool all = false;            ///< Return the state of every read too.
   std::size_t first_read = 0;  ///< A multiple of kReadsPerBlock: runs that share a seed can share out the reads.
+  bool trace = false;          ///< Record how the energy falls. It changes no result.
 };
 
 /// The fields that a user may set, by name, but for `starts` and `clamps`, which need the problem.
@@ -69,6 +70,14 @@ struct Solution {
   std::optional<double> cut;  ///< For a graph.
 };
 
+/// The energies of one block of reads on their way.
+struct TracePoint {
+  std::size_t sweep = 0;
+  double temperature = 0;
+  double mean_energy = 0;
+  double best_energy = 0;
+};
+
 struct AnnealResult {
   Solution best;
   std::vector<Solution> top;       ///< The best distinct states, `best` first.
@@ -76,6 +85,7 @@ struct AnnealResult {
   std::vector<double> cuts;        ///< One for each read, for a graph.
   std::vector<Assignment> states;  ///< One for each read, with `all`.
   std::size_t sweeps = 0;          ///< Of the longest read.
+  std::vector<TracePoint> trace;   ///< With `trace`: along a long read or, in tempering, up its ladder.
   double first_temperature = 0;
   double last_temperature = 0;
   bool optimal = false;  ///< Exact elimination left nothing to search, so `best` is proven.

@@ -9,5 +9,6 @@
 #include "spinet/model.h"
 #include "spinet/read.h"
 #include "spinet/recall.h"
+#include "spinet/report.h"
 #include "spinet/threshold_network.h"
 #include "spinet/train.h"

@@ -103,8 +103,8 @@ class CMain {
     if (spec.kind == ColumnKind::boolean) need_flag(header_);
     if (spec.kind == ColumnKind::date && !std::exchange(has_dates_, true)) helpers_ += source_.fill(kDateReader);
     const char* pattern = spec.kind == ColumnKind::boolean ? "@_flag($cell)"
-                          : spec.kind == ColumnKind::date  ? "@_date(&csv, $cell, $order, $lenient)"
-                                                           : "@_number(&csv, $cell, $lenient)";
+                          : spec.kind == ColumnKind::date  ? "@_date(csv, $cell, $order, $lenient)"
+                                                           : "@_number(csv, $cell, $lenient)";
     return source_.fill(pattern, {{"cell", cell},
                                   {"order", spec.date_order ? c_literal(name_of(*spec.date_order)) : "NULL"},
                                   {"lenient", spec.has_strays ? "1" : "0"}});
@@ -113,34 +113,34 @@ class CMain {
   std::string array_row() {
     if (header_.is_sparse(graph_.inputs[0])) {
       return source_.fill(R"(
-    @_entry entries[@@_INPUTS];
-    @_sparse row = {entries, 0};
-    for (int32_t i = 0; i < @@_INPUTS; ++i) {
-      entries[row.count].index = i;
-      entries[row.count].value = (float)@_number(&csv, csv.cells[at[i]], 0);
-      row.count += entries[row.count].value != 0;
-    })");
+  @_entry entries[@@_INPUTS];
+  @_sparse row = {entries, 0};
+  for (int32_t i = 0; i < @@_INPUTS; ++i) {
+    entries[row.count].index = i;
+    entries[row.count].value = (float)@_number(csv, csv->cells[at[i]], 0);
+    row.count += entries[row.count].value != 0;
+  })");
     }
     if (graph_.matrix_columns.empty()) {
       return source_.fill(
-          "\n    float row[@@_INPUTS];\n    for (int i = 0; i < @@_INPUTS; ++i) row[i] = (float)@_number(&csv, "
-          "csv.cells[at[i]], 0);");
+          "\n  float row[@@_INPUTS];\n  for (int i = 0; i < @@_INPUTS; ++i) row[i] = (float)@_number(csv, "
+          "csv->cells[at[i]], 0);");
     }
-    std::string code = source_.fill("\n    double row[@@_INPUTS] = {0};");
+    std::string code = source_.fill("\n  double row[@@_INPUTS] = {0};");
     for (size_t column = 0, i = 0; i < schema_.inputs.size(); ++column) {
       if (graph_.matrix_columns[column] != schema_.inputs[i].name) continue;
       code +=
-          fmt::format("\n    row[{}] = {};", column, number_in(fmt::format("csv.cells[at[{}]]", i), schema_.inputs[i]));
+          fmt::format("\n  row[{}] = {};", column, number_in(fmt::format("csv->cells[at[{}]]", i), schema_.inputs[i]));
       ++i;
     }
     return code;
   }
 
   std::string struct_row() {
-    std::string code = source_.fill("\n    @_row row;");
+    std::string code = source_.fill("\n  @_row row;");
     for (size_t i = 0; i < graph_.inputs.size(); ++i) {
       const Input& input = graph_.inputs[i];
-      const std::string cell = fmt::format("csv.cells[at[{}]]", i);
+      const std::string cell = fmt::format("csv->cells[at[{}]]", i);
       std::string value = input.kind == Input::Kind::number ? number_in(cell, *input.spec) : cell;
       if (input.kind == Input::Kind::category) {
         if (!std::exchange(has_categories_, true)) helpers_ += source_.fill(kCategorySpeller);
@@ -149,8 +149,8 @@ class CMain {
             {{"keys", header_.tables[i]}, {"count", fmt::to_string(header_.key_count(i))}, {"cell", cell}});
       }
       const char* counting =
-          "\n    @_entry room$i[$size];\n    @_count_words(&$words, $value, room$i, $size, &row.$field);";
-      code += source_.fill(input.kind == Input::Kind::words ? counting : "\n    row.$field = $value;",
+          "\n  @_entry room$i[$size];\n  @_count_words(&$words, $value, room$i, $size, &row.$field);";
+      code += source_.fill(input.kind == Input::Kind::words ? counting : "\n  row.$field = $value;",
                            {{"field", header_.fields[i]},
                             {"value", value},
                             {"i", fmt::to_string(i)},
@@ -163,16 +163,17 @@ class CMain {
   std::string answer() {
     const std::string row = header_.takes_array() ? "row" : "&row";
     if (!graph_.classifies()) {
-      return source_.fill(R"(    double values[@@_OUTPUTS];
-    @_predict($row, values);
-    for (int j = 0; j < @@_OUTPUTS; ++j) @_print(j > 0 ? "," : "", values[j], 0);)",
+      return source_.fill(R"(  double values[@@_OUTPUTS];
+  (void)proba;
+  @_predict($row, values);
+  for (int j = 0; j < @@_OUTPUTS; ++j) @_print(j > 0 ? "," : "", values[j], 0);)",
                           {{"row", row}});
     }
     std::vector<std::string> labels;
     for (const std::string& label : graph_.pipeline->target.labels) labels.push_back(csv_cell(label));
-    return source_.fill(R"(    float probabilities[@@_OUTPUTS];
-    printf("%s", $labels[@_predict($row, probabilities)]);
-    for (int j = 0; proba && j < @@_OUTPUTS; ++j) @_print(",", (double)probabilities[j], 1);)",
+    return source_.fill(R"(  float probabilities[@@_OUTPUTS];
+  printf("%s", $labels[@_predict($row, probabilities)]);
+  for (int j = 0; proba && j < @@_OUTPUTS; ++j) @_print(",", (double)probabilities[j], 1);)",
                         {{"row", row}, {"labels", source_.strings("csv_labels", labels)}});
   }
 

@@ -220,6 +220,11 @@ inline constexpr std::string_view kPlaceInOrder = R"C(
   if (taken != $count) @_fail(&csv, "expected a header with $count columns, apart from the target", "");)C";
 
 inline constexpr std::string_view kMainPattern = R"C(
+@@_STATIC inline void @_answer(const @_csv *csv, const int *at, int proba) {$row
+$answer
+  printf("\n");
+}
+
 int main(int argc, char **argv) {
   @_csv csv;
   int at[$count] = {0}, proba = 0;
@@ -240,11 +245,16 @@ int main(int argc, char **argv) {
 
   for (int j = 0; j < (proba ? $columns : $answers); ++j) printf("%s%s", j > 0 ? "," : "", $header[j]);
   printf("\n");
-  for (; pending || @_read_row(&csv); pending = 0) {
-    if (@_is_empty_row(&csv)) continue;
-    if (csv.count != width) @_fail(&csv, "the row has more or fewer cells than the first", "");$row
-$answer
-    printf("\n");
+  for (long gaps = 0; pending || @_read_row(&csv); pending = 0) {
+    if (@_is_empty_row(&csv)) {
+      gaps += width == 1; /* in a lone column, an empty line above a filled one is a missing value */
+      continue;
+    }
+    if (csv.count != width) @_fail(&csv, "the row has more or fewer cells than the first", "");
+    char *const first = csv.cells[0];
+    for (csv.cells[0] += strlen(first); gaps > 0; --gaps) @_answer(&csv, at, proba);
+    csv.cells[0] = first;
+    @_answer(&csv, at, proba);
   }
   return ferror(csv.file) || fflush(stdout) != 0 || ferror(stdout);
 }

@@ -88,7 +88,9 @@ std::string c_literal(std::string_view text) {
 std::string c_identifier(std::string_view text, std::string_view fallback) {
   constexpr std::size_t kLongestName = 48;
   std::string name;
+  char before = 0;
   for (const char c : text.substr(0, kLongestName)) {
+    if (is_lower_letter(std::exchange(before, c)) && c >= 'A' && c <= 'Z') name += '_';
     if (is_c_name_part(c) && c != '_') {
       name += is_c_letter(c) ? static_cast<char>(c | 0x20) : c;
     } else if (!name.empty() && name.back() != '_') {

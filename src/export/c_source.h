@@ -13,7 +13,7 @@ namespace spinet::graph {
 /// A string literal in plain ASCII. It may stand in a comment too: no text can end one, or form a trigraph.
 std::string c_literal(std::string_view text);
 
-/// A name in lower case that is no keyword or common macro. `fallback` goes in front of one that starts with no letter.
+/// A name in snake case that is no keyword or common macro. `fallback` goes in front of one that starts with no letter.
 std::string c_identifier(std::string_view text, std::string_view fallback);
 bool is_c_prefix(std::string_view text);
 

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <thread>
 
 #include "core/stopwatch.h"
@@ -87,6 +88,7 @@ class Annealer {
     AnnealResult result = tally_.take_result();
     result.first_temperature = schedule_.at(0);
     result.last_temperature = schedule_.at(1);
+    result.trace = std::move(trace_);
     result.optimal = core().size() == 0;
     result.interrupted = run_.stop_requested();
     result.seconds = clock_.seconds();
@@ -155,8 +157,12 @@ class Annealer {
     const size_t first_block = ceil_div(tally_.reads(), kLanes);
     std::vector<ReadBlock> blocks(ceil_div(reads, kLanes));
     wave_reads_ = reads;
+    // Only a read far longer than the one traced before is worth the time of another trace.
+    const bool traced = options_.trace && (traced_sweeps_ == 0 || pace_of(first_block).sweeps / 2 > traced_sweeps_);
+    if (traced) traced_sweeps_ = pace_of(first_block).sweeps;
     parallel_for(blocks.size(), [&](size_t i) {
-      blocks[i] = run_block(first_block + i, std::min(kLanes, reads - i * kLanes), pace_of(first_block + i));
+      blocks[i] =
+          run_block(first_block + i, std::min(kLanes, reads - i * kLanes), pace_of(first_block + i), traced && i == 0);
     });
     for (const ReadBlock& block : blocks) {
       // A sample that was cut short has not reached equilibrium.
@@ -167,21 +173,32 @@ class Annealer {
     }
   }
 
-  ReadBlock run_block(size_t block, size_t reads, Pace pace) {
+  ReadBlock run_block(size_t block, size_t reads, Pace pace, bool traced) {
     const size_t first_read = options_.first_read + block * kLanes;
     Random random = Random(run_.seed, "anneal").fork(first_read);
     Replicas states = starting_states(first_read, random);
     const double began = clock_.seconds();
+    std::vector<TracePoint> trace;
     const auto fraction_after = [&](size_t sweeps) -> std::optional<double> {
       if (sweeps >= pace.sweeps || stopping()) return std::nullopt;
       const double by_clock = options_.time ? (clock_.seconds() - began) / (pace.deadline - began) : 0;
       if (by_clock >= 1 || pace.deadline <= began) return std::nullopt;
       const double fraction = std::max(schedule_.fraction_of(sweeps, pace.sweeps), by_clock);
       if (sweeps % sweeps_between_looks() == 0) show_progress(fraction, states, reads, sweeps);
+      if (traced && !options_.tempering && sweeps > 0 &&
+          fraction * kTracePoints >= static_cast<double>(trace.size() + 1)) {
+        trace.push_back(trace_point(states, reads, sweeps, schedule_.at(fraction)));
+      }
       return fraction;
     };
+    const auto trace_rungs = [&](size_t sweeps, std::span<const Replicas> rungs) {
+      const std::vector<double> temperatures = schedule_.temperatures(rungs.size());
+      for (size_t k = 0; traced && k < rungs.size(); ++k)
+        trace.push_back(trace_point(rungs[k], reads, sweeps, temperatures[k]));
+    };
     const size_t sweeps =
-        options_.tempering ? temper(states, random, fraction_after) : cool(states, random, fraction_after);
+        options_.tempering ? temper(states, random, fraction_after, trace_rungs) : cool(states, random, fraction_after);
+    if (traced && trace.size() >= trace_.size()) trace_ = std::move(trace);
     if (descent_ && !options_.starts.empty()) {
       Replicas start = starting_states(first_read, random);
       LaneValues energies = core().energies(states);
@@ -214,9 +231,17 @@ class Annealer {
     });
   }
 
-  size_t temper(Replicas& states, Random& random, FractionAfter fraction_after) const {
+  size_t temper(Replicas& states, Random& random, FractionAfter fraction_after, WatchRungs at_end) const {
     return run_tempering(core(), sweeper_, schedule_.temperatures(*options_.tempering), descent_, states, random,
-                         fraction_after);
+                         fraction_after, at_end);
+  }
+
+  TracePoint trace_point(const Replicas& states, size_t reads, size_t sweep, double temperature) const {
+    Random random(run_.seed, "trace");
+    const ReadBlock block = tally_.score(reduction_.expand(Replicas(states), random), reads, sweep);
+    const double mean =
+        std::accumulate(block.sums.begin(), block.sums.begin() + reads, 0.0) / static_cast<double>(reads);
+    return {sweep, temperature, tally_.energy_of_sum(mean), tally_.direction() * tally_.cost(block)};
   }
 
   ReadBlock finish(Replicas states, size_t reads, size_t sweeps, Random& random) const {
@@ -246,6 +271,7 @@ class Annealer {
   }
 
   static constexpr double kLookSeconds = 0.1;
+  static constexpr double kTracePoints = 100;
 
   const Stopwatch clock_;
   const std::thread::id caller_ = std::this_thread::get_id();
@@ -263,6 +289,8 @@ class Annealer {
   size_t wave_reads_ = 0;
   double next_look_ = kLookSeconds;
   std::optional<ReadBlock> preview_;
+  std::vector<TracePoint> trace_;
+  size_t traced_sweeps_ = 0;
   std::atomic<double> finishing_seconds_ = 0;
   std::atomic<bool> preview_met_target_ = false;
 };

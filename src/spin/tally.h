@@ -25,6 +25,7 @@ class Tally {
   double direction() const { return direction_; }
 
   ReadBlock score(Replicas states, size_t reads, size_t sweeps) const;
+  double energy_of_sum(double sum) const { return sum + problem_.offset; }
   /// The block's best energy, times the direction.
   double cost(const ReadBlock& block) const;
   /// The same for all the reads so far.
@@ -42,7 +43,7 @@ class Tally {
   AnnealResult take_result();
 
  private:
-  double cost_of_sum(double sum) const { return direction_ * (sum + problem_.offset); }
+  double cost_of_sum(double sum) const { return direction_ * energy_of_sum(sum); }
   double cut_of_sum(double sum) const { return (total_weight_ - sum) / 2; }
   double value_of_cost(double cost) const;
   Assignment state_of(const Replicas& states, size_t lane) const;

@@ -20,7 +20,7 @@ void exchange_replicas(std::span<Replicas> rungs, std::span<LaneValues> energies
 }
 
 size_t run_tempering(const Graph& graph, const Sweeper& sweeper, std::span<const double> temperatures, bool keep_best,
-                     Replicas& states, Random& random, FractionAfter fraction_after) {
+                     Replicas& states, Random& random, FractionAfter fraction_after, WatchRungs at_end) {
   constexpr size_t kSweepsBetweenExchanges = 16;  // the energies cost about ten sweeps
   std::vector<Replicas> rungs(temperatures.size(), states);
   std::vector<LaneValues> energies(rungs.size());
@@ -28,7 +28,10 @@ size_t run_tempering(const Graph& graph, const Sweeper& sweeper, std::span<const
   for (size_t sweeps = 0;;) {
     size_t round = 0;
     while (round < kSweepsBetweenExchanges && fraction_after(sweeps + round)) ++round;
-    if (round == 0) return sweeps;
+    if (round == 0) {
+      at_end(sweeps, rungs);
+      return sweeps;
+    }
     sweeps += round;
     for (size_t k = 0; k < rungs.size(); ++k) {
       sweeper.sweep_at(std::vector<double>(round, temperatures[k]), rungs[k], random);

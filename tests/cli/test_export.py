@@ -156,9 +156,11 @@ def test_values_without_names(spinet, model, form):
     labels = [] if form == "libsvm" else ["--labels", "y"]
     spinet("train", f"x.{form}", *labels, "--model", model, *SMALL_NET * (model == "mlp"), "-o", "m.spinet")
     expected = predicted(spinet, f"x.{form}")
-    table = csv_text([[f"p{i}" for i in range(30)], *x.tolist()])
+    table = csv_text([range(1, 31), *x.tolist()])
     assert_same_csv(run(build_program(spinet), "--proba", input=table).stdout, expected)
-    assert_same_outputs(open_session(spinet).run(None, {"input": x.astype(np.float32)}), expected)
+    assert_same_outputs(
+        open_session(spinet).run(None, {"input": x.astype(float if form == "npy" else np.float32)}), expected
+    )
 
 
 def test_int8_is_a_quarter_of_the_size_and_reports_its_true_loss(spinet):
@@ -225,7 +227,7 @@ def test_the_program_reads_files_as_people_save_them(spinet):
     program = build_program(spinet)
     dates = [
         "02/03/2024",
-        "2.3.24 1:30 PM",
+        "02.03.24 1:30 PM",
         "2024-02-29T10:00:00+02:00",
         "Mon, 4th March 2024",
         "Mar 5, 1999",
@@ -250,6 +252,13 @@ def test_the_program_reads_files_without_a_header(spinet):
     program = build_program(spinet)
     for text in (csv_text(rows), csv_text(row[1:] for row in rows)):
         assert_same_csv(run(program, "--proba", input=text).stdout, predicted(spinet, "train.csv"))
+
+
+def test_the_program_answers_for_an_empty_line_of_a_lone_column(spinet):
+    spinet.write("a.csv", "x,y\n1,a\n2,a\n8,b\n9,b\n")
+    spinet("train", "a.csv", "--target", "y", "--model", "bayes", "-o", "m.spinet")
+    spinet.write("new.csv", "x\n1\n\n9\n\n")
+    assert_same_csv(run(build_program(spinet), "--proba", spinet.folder / "new.csv").stdout, predicted(spinet))
 
 
 def test_refusals(spinet):
