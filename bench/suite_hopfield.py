@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from harness import BUILD, SPINET, THREAD_COUNTS, best_seconds, data_file, report, run_json
@@ -23,7 +24,7 @@ def write_idx(path: Path, bits: np.ndarray) -> Path:
     return path
 
 
-def store(patterns: Path, rule: str, model: Path) -> dict:
+def store(patterns: Path, rule: str, model: Path) -> Any:
     return run_json(SPINET, "train", patterns, "--model", "hopfield", "--rule", rule, "-o", model, "--json", "--quiet")
 
 
@@ -64,7 +65,7 @@ def speed(folder: Path, pixels: int, count: int, noise: float, target: float | N
 def peak(*arguments: object) -> str:
     """Time and peak memory of the command, which GNU time starts so that this process's own memory is not counted."""
     start = time.perf_counter()
-    command = ["time", "-f", "%M", SPINET, *map(str, arguments), "--quiet"]
+    command = ["time", "-f", "%M", str(SPINET), *map(str, arguments), "--quiet"]
     done = subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     megabytes = int(done.stderr.split()[-1]) * 1024 / 1e6
     return (
@@ -89,9 +90,8 @@ def rules(folder: Path) -> None:
     few, many = (write_idx(folder / f"{count}.idx", rng.random((count, 400)) < 0.5) for count in (20, 100))
     starts = write_idx(folder / "starts.idx", rng.random((2000, 400)) < 0.5)
     model = folder / "rule.spinet"
-    print(
-        "\n| Rule | Letters: stable | 10% | 20% | Characters: stable | 10% | 20% | Random: stable | 10% | 20% | Spurious |"
-    )
+    heads = " | ".join(f"{name}: stable | 10% | 20%" for name in ("Letters", "Characters", "Random"))
+    print(f"\n| Rule | {heads} | Spurious |")
     print("|---" * 11 + "|")
     for rule in RULES:
         cells = []

@@ -204,10 +204,10 @@ class DrawnResults final : public ResultWriter {
  private:
   void append(const Recollection& result) override {
     constexpr std::size_t kMostNamed = 12;
-    text_ += printable(
-        fmt::format("probe {}: {} ({}), energy {:.6g}, {} steps\ncandidates: {}\n", count_ + 1, result.label(),
-                    name_of(result.outcome), result.energy, result.steps, candidates_text(result)),
-        "\n");
+    text_ += printable(fmt::format("probe {}: {} ({}), energy {:.6g}, {} step{}\ncandidates: {}\n", count_ + 1,
+                                   result.label(), name_of(result.outcome), result.energy, result.steps,
+                                   result.steps == 1 ? "" : "s", candidates_text(result)),
+                       "\n");
     if (std::vector<std::string> names = deciding_names(result); !names.empty()) {
       const std::string more = names.size() > kMostNamed ? fmt::format(" and {} more", names.size() - kMostNamed) : "";
       names.resize(std::min(names.size(), kMostNamed));

@@ -23,7 +23,7 @@ class ImageFile {
   explicit ImageFile(const fs::path& path) : name_(path.string()) {
     if (path == "-") refuse("a PNG image must be given as a file, not on standard input");
     InputStream input(path);
-    if (looks_like_pbm(input.peek(256))) {
+    if (is_pbm_file(path)) {
       bitmap_ = read_bitmaps(input, 2, {});
       if (bitmap_.rows() > 1) refuse("{} holds several images; in a folder each file must hold one", name_);
       return;

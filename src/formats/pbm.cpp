@@ -100,11 +100,20 @@ class PbmReader {
 
 }  // namespace
 
-// A table whose first column is called P1 has no numbers or comment next.
+// A table may start with the cell P1 too, but seldom with a comment or with two whole numbers above 0 after it.
+// Grey and colour maps (P2, P3, P5, P6) count, so that they are refused by name.
 bool looks_like_pbm(std::string_view head) {
   if (head.size() < 4 || head[0] != 'P' || head[1] < '1' || head[1] > '6') return false;
-  const size_t next = head.find_first_not_of(" \t\r\n", 2);
-  return next != head.npos && (head[next] == '#' || (next > 2 && head[next] >= '1' && head[next] <= '9'));
+  const bool is_bitmap = head[1] == '1' || head[1] == '4';
+  if (head[2] != '\n' && head[2] != '\r' && !(is_bitmap && (head[2] == ' ' || head[2] == '#'))) return false;
+  size_t at = 2;
+  for (int extent = 0; extent < 2; ++extent) {
+    at = head.find_first_not_of(" \t\r\n", at);
+    if (at != head.npos && head[at] == '#') return true;
+    if (at == head.npos || head[at] < '1' || head[at] > '9') return false;
+    at = head.find_first_not_of("0123456789", at);
+  }
+  return at == head.npos || is_pbm_space(head[at]) || head[at] == '#';
 }
 
 Block read_bitmaps(InputStream& input, size_t most_images, const Run& run) {

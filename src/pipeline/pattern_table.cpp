@@ -34,10 +34,14 @@ std::optional<size_t> guess_label_column(const Table& table, const std::vector<b
   for (size_t i = 0; i < table.columns.size(); ++i) {
     const Column& column = table.columns[i];
     if (ignored[i] || column.is_numeric()) continue;
-    // A column with a number in it is one of pixels, with a slip that deserves an error.
+    // Mostly 0 and 1 make a column of pixels, with a slip that gets its own error.
     const auto is_pixel = [](const std::string& cell) { return cell == "0" || cell == "1" || cell == "-1"; };
-    const auto pixel_levels = static_cast<size_t>(std::ranges::count_if(column.levels, is_pixel));
-    if (found || (pixel_levels > 0 && 2 * pixel_levels >= column.levels.size())) return std::nullopt;
+    if (2 * std::ranges::count_if(column.levels, is_pixel) >= std::ssize(column.levels)) continue;
+    if (found) {
+      refuse(
+          "{}: columns '{}' and '{}' both hold text. Name the labels with --target, and any other text with --ignore",
+          table.source, table.columns[*found].name, column.name);
+    }
     found = i;
   }
   return found;

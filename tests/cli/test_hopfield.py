@@ -168,6 +168,7 @@ def test_many_images_in_one_file(spinet):
         ("a,b\n0,1\n2,0\n", [], "line 3: column 'a' holds 2"),
         ("a,b\n0,1\n-1,0\n", [], "Use 0 and 1, or -1 and 1"),
         ("a,b\n0,1\n1,\n", [], "line 3: column 'b' is unknown"),
+        ("n,a,note\nx,1,new\ny,0,old\n", [], "'n' and 'note' both hold text"),
         ("##.\n#..\n\n##.\n#.\n", [], "line 5: expected 3 pixels"),
         ("##.\n#..\n\n##.\n", [], "line 4: this pattern has 1 row"),
         ("##.\n#o.\n...\n", [], "line 2: '#o.' has a slip"),
@@ -179,6 +180,11 @@ def test_many_images_in_one_file(spinet):
 )
 def test_bad_patterns_are_refused(spinet, content, options, message):
     assert message in refusal(spinet, content, *options)
+
+
+def test_a_table_that_starts_with_p1_is_no_bitmap(spinet):
+    path = spinet.write("p.tsv", "P1\t1\t1\t0\nP2\t0\t1\t1\n")
+    assert store(spinet, path, "--header", "no")["labels"] == ["P1", "P2"]
 
 
 def test_bad_recalls_are_refused(spinet):

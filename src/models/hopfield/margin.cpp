@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "core/denormals.h"
 #include "core/threads.h"
@@ -30,31 +31,24 @@ class MarginLearner final : public Learner {
 
   void begin_epoch(size_t /*number*/) override {
     step_ = 0;
-    sum_ = {};
+    loss_sum_ = 0;
   }
 
   double advance(double until, const RateSchedule& schedule, double elapsed) override {
     for (; share() < until; ++step_) take_step(schedule.at(elapsed + share()));
-    return sum_.loss / static_cast<double>(std::max<size_t>(step_, 1));
+    return loss_sum_ / static_cast<double>(std::max<size_t>(step_, 1));
   }
 
   std::optional<double> end_epoch(Epoch& /*epoch*/) override { return std::nullopt; }
 
-  double training_loss(size_t /*rows*/) override { return measure().loss; }
+  double training_loss(size_t /*rows*/) override { return measure(); }
   // There is no validation and no bold driver, so the loop asks for no copies.
   void save(Copy /*copy*/) override {}
   void restore(Copy /*copy*/) override {}
 
-  /// Of the last epoch.
-  double unrepaired() const { return sum_.error / static_cast<double>(steps_); }
   Net net() const { return round_weights(weights_, biases_.view()[0]); }
 
  private:
-  struct Score {
-    double loss = 0;   // the mean probability that a unit gives to the wrong value
-    double error = 0;  // the share of copies that one synchronous update does not repair
-  };
-
   double share() const { return static_cast<double>(step_) / static_cast<double>(steps_); }
   MatrixView<float> part(size_t index) { return rows_.view().slice_rows(index * kBatch, kBatch); }
 
@@ -68,9 +62,10 @@ class MarginLearner final : public Learner {
   }
 
   // Fills parts 0 and 2 with the next batch, and part 1 with the slopes of its log-loss.
-  Score measure() {
+  // Returns the mean probability that a unit gives to the wrong value.
+  double measure() {
     constexpr size_t kLeastTaskWork = 1 << 21;
-    std::array<Score, kBatch> scores;
+    std::array<double, kBatch> losses{};
     const size_t first_copy = taken_ * kBatch;
     parallel_blocks(kBatch, std::max<size_t>(24, kLeastTaskWork / (n_ * n_)), [&](size_t first, size_t count) {
       const FlushDenormals flush;
@@ -84,23 +79,18 @@ class MarginLearner final : public Learner {
         const std::span<float> slopes = part(1)[k];
         for_each_bit(patterns_[(first_copy + k) % patterns_.size()], [&](size_t i) { slopes[i] -= 1; });
         float loss = 0;
-        float worst = 0;
         for (float& slope : slopes) {
           if (std::abs(slope) < 1e-7F) slope = 0;  // as it rounds to where the pixel is on
           loss += std::abs(slope);
-          worst = std::max(worst, std::abs(slope));
         }
-        scores[k] = {loss / static_cast<double>(n_), worst >= 0.5F ? 1.0 : 0.0};
+        losses[k] = loss;
       }
     });
-    Score mean;
-    for (const Score& score : scores) mean = {mean.loss + score.loss / kBatch, mean.error + score.error / kBatch};
-    return mean;
+    return std::accumulate(losses.begin(), losses.end(), 0.0) / static_cast<double>(kBatch * n_);
   }
 
   void take_step(double rate) {
-    const Score score = measure();
-    sum_ = {sum_.loss + score.loss, sum_.error + score.error};
+    loss_sum_ += measure();
     const kernels::Step step = UpdateRule{.optimizer = Optimizer::adam, .beta2 = 0.99}.step(rate, ++taken_);
     // The tied gradient X^T D + D^T X is one product of the stacks [X; D] and [D; X].
     step_weights(rows_.view().slice_rows(0, 2 * kBatch), rows_.view().slice_rows(kBatch, 2 * kBatch), step, weights_,
@@ -117,7 +107,7 @@ class MarginLearner final : public Learner {
   size_t steps_;  // in an epoch
   size_t step_ = 0;
   size_t taken_ = 0;
-  Score sum_;
+  double loss_sum_ = 0;
   kernels::PackedMatrix weights_;
   Matrix<float> moments_;
   Matrix<float> biases_;  // then their gradients and their two moments
@@ -127,16 +117,13 @@ class MarginLearner final : public Learner {
 }  // namespace
 
 Net learn_margins(const Patterns& patterns, const Storage& storage, const Run& run, History& history) {
-  constexpr double kRepaired = 0.005;
   MarginLearner learner(patterns, run.seed);
   // A step moves every weight by about the rate, and so a field by up to N times that.
   const double rate = std::min(0.1, 10 / static_cast<double>(patterns.pixels()));
-  run_epochs(learner,
-             {.epochs = storage.epochs.value_or(100),
-              .learning_rate = storage.learning_rate.value_or(rate),
-              .schedule = Schedule::linear,
-              .after_epoch = [&](Epoch& /*epoch*/) { return storage.epochs || learner.unrepaired() > kRepaired; }},
-             run, history);
+  // With more pixels to go by, a unit has learnt sooner.
+  const size_t epochs = std::clamp<size_t>(25'600 / patterns.pixels(), 20, 100);
+  run_epochs(learner, {storage.epochs.value_or(epochs), storage.learning_rate.value_or(rate), Schedule::linear}, run,
+             history);
   return learner.net();
 }
 

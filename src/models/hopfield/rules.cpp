@@ -108,7 +108,7 @@ Net learn_projection(const Patterns& patterns, const Run& run) {
 }
 
 // Hopfield, Feinstein and Palmer (1983): settle from a random state, and weaken the state that is reached.
-// The weights vanish after P / rate dreams; recall is best at about half of that (van Hemmen and others, 1990).
+// The weights vanish after P / rate dreams; the default stops well short of that.
 Net learn_unlearning(const Patterns& patterns, const Storage& storage, const Run& run) {
   const size_t n = patterns.pixels();
   const double rate = storage.learning_rate.value_or(0.02);

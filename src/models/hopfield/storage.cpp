@@ -78,7 +78,7 @@ double Storage::capacity(size_t pixels) const {
   const double log_n = std::max(1.0, std::log(n));
   if (rule == StorageRule::hebb) return 0.138 * n;                    // Amit, Gutfreund and Sompolinsky (1985)
   if (rule == StorageRule::storkey) return n / std::sqrt(2 * log_n);  // Storkey (1997)
-  if (rule == StorageRule::unlearning) return 0.5 * n;
+  if (rule == StorageRule::unlearning) return 0.4 * n;                // measured, with the default dreams
   if (rule != StorageRule::dense) return n;
   if (!degree) return std::min(1e300, std::exp2(n / 2));  // Demircigil and others (2017)
   double patterns = 1 / (2 * log_n);                      // N^(n-1) / (2 (2n-3)!! ln N): Krotov and Hopfield (2016)
