@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/errors.h"
+#include "core/huge_pages.h"
 #include "core/text.h"
 #include "data/cells.h"
 #include "data/column_lookup.h"
@@ -59,7 +60,7 @@ std::string bind_categories(const InputSpec& input, const Table& table, const Co
           code ? *code : (is_missing_mark(text.levels[level]) ? FrameColumn::kMissing : FrameColumn::kUnseen);
     }
   });
-  bound.codes.resize(text.codes.size());
+  bound.codes = large_vector<std::int32_t>(text.codes.size());
   spread_levels<std::int32_t>(text, codes, FrameColumn::kMissing, bound.codes.data());
 
   if (std::ranges::find(codes, FrameColumn::kUnseen) == codes.end()) return {};

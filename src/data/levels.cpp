@@ -8,6 +8,7 @@
 #include <exception>
 
 #include "core/errors.h"
+#include "core/huge_pages.h"
 #include "core/text.h"
 #include "data/cells.h"
 
@@ -50,11 +51,12 @@ std::string spell_number(double number) { return fmt::format("{}", number == 0 ?
 
 const Column& as_text(const Column& column, Column& storage) {
   if (!column.is_numeric() || column.has_text()) return column;
-  storage = {.name = column.name, .codes = std::vector<std::int32_t>(column.numbers.size(), Column::kEmpty)};
+  storage = {.name = column.name, .codes = large_vector<std::int32_t>(column.numbers.size())};
   std::array<std::int32_t, 1024> small{};  // codes, plus one, of the integers that labels mostly are
   std::unordered_map<double, std::int32_t> others;
   for (size_t row = 0; row < column.numbers.size(); ++row) {
     const double number = column.numbers[row];
+    storage.codes[row] = Column::kEmpty;
     if (std::isnan(number)) continue;
     const bool is_small = number >= 0 && number < small.size() && static_cast<int>(number) == number;
     std::int32_t& known = is_small ? small[static_cast<int>(number)] : others[number];

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "core/errors.h"
+#include "core/huge_pages.h"
 #include "core/text.h"
 #include "data/cells.h"
 #include "data/column_lookup.h"
@@ -142,10 +143,10 @@ void bind_classes(const TargetSpec& target, const Table& table, const Column& co
   Column storage;
   const Column& text = as_text(column, storage);
   const std::vector<std::int32_t> classes = match_labels(target, table, text, run);
-  values.classes.resize(table.rows());
+  values.classes = large_vector<std::int32_t>(table.rows());
   spread_levels<std::int32_t>(text, classes, kNoLabel, values.classes.data());
   if (std::ranges::all_of(values.classes, [](std::int32_t label) { return label >= 0; })) {
-    values.rows.resize(table.rows());
+    values.rows = large_vector<std::uint32_t>(table.rows());
     return std::iota(values.rows.begin(), values.rows.end(), 0);
   }
   size_t unknown = 0;

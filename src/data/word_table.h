@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -10,15 +11,15 @@
 
 namespace spinet {
 
-/// Numbers words in order of first appearance. Every token of a text passes through here, so the first eight bytes
+/// Numbers words in order of first appearance. Every token of a text passes through here, so the first twelve bytes
 /// of a word sit in its slot: most look-ups touch one cache line and compare no string.
-/// The eight bytes from a given word's start must be readable, however short it is.
+/// A word holds no zero byte, and kHeadBytes from its start must be readable, however short it is.
 class WordTable {
  public:
   static constexpr std::uint32_t kAbsent = ~std::uint32_t{0};
-  static constexpr std::size_t kHeadBytes = sizeof(std::uint64_t);
+  static constexpr std::size_t kHeadBytes = 12;
 
-  explicit WordTable(std::size_t expected = 0) : slots_(std::bit_ceil(std::max<std::size_t>(64, 2 * expected + 2))) {}
+  explicit WordTable(std::size_t expected = 0) : slots_(std::bit_ceil(std::max<std::size_t>(64, 4 * expected))) {}
 
   std::size_t size() const { return starts_.size() - 1; }
 
@@ -34,9 +35,11 @@ class WordTable {
     return slot.id != kAbsent ? slot.id : insert(slot, word);
   }
 
-  /// The first eight bytes, with zeros after the end of a shorter word.
-  static std::uint64_t head_of(std::string_view word) {
-    return load(word.data()) & (~std::uint64_t{0} >> (8 * (kHeadBytes - std::clamp<std::size_t>(word.size(), 1, 8))));
+  /// The bytes from `offset` on that fit a T, with zeros after the word's end.
+  template <class T>
+  static T head_of(std::string_view word, std::size_t offset = 0) {
+    static constexpr std::array<std::int8_t, 2 * kHeadBytes> kMask{-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
+    return load<T>(word.data() + offset) & load<T>(&kMask[kHeadBytes - std::min(word.size(), kHeadBytes) + offset]);
   }
 
  private:
@@ -44,14 +47,19 @@ class WordTable {
 
   struct Slot {
     std::uint64_t head = 0;
-    std::uint32_t length = 0;
+    std::uint32_t neck = 0;
     std::uint32_t id = kAbsent;
   };
 
-  static std::uint64_t load(const char* bytes) {
-    std::uint64_t value = 0;
+  template <class T>
+  static T load(const void* bytes) {
+    T value = 0;
     std::memcpy(&value, bytes, sizeof value);
     return value;
+  }
+
+  static Slot slot_of(std::string_view word, std::uint32_t id) {
+    return {head_of<std::uint64_t>(word), head_of<std::uint32_t>(word, 8), id};
   }
 
   static std::uint64_t scramble(std::uint64_t value) {
@@ -59,34 +67,31 @@ class WordTable {
     return static_cast<std::uint64_t>(product >> 64) ^ static_cast<std::uint64_t>(product);
   }
 
-  std::size_t place_of(std::string_view word) const {
-    const std::uint64_t head = head_of(word);
-    std::uint64_t hash = scramble(head);
-    for (std::size_t end = word.size(); end > kHeadBytes; end -= kHeadBytes) {
-      hash = scramble(hash ^ load(word.data() + end - kHeadBytes));
+  [[gnu::always_inline]] std::size_t place_of(std::string_view word) const {
+    const Slot wanted = slot_of(word, kAbsent);
+    std::uint64_t hash = scramble(wanted.head + wanted.neck * 0xbf58476d1ce4e5b9);
+    for (std::size_t end = word.size(); end > kHeadBytes; end -= 8) {
+      hash = scramble(hash ^ load<std::uint64_t>(word.data() + end - 8));
     }
     for (;; ++hash) {
       const std::size_t place = hash & (slots_.size() - 1);
       const Slot& slot = slots_[place];
-      if (slot.head == head && slot.length == word.size()) {
-        if (word.size() <= kHeadBytes || (*this)[slot.id] == word) return place;
-      } else if (slot.id == kAbsent) {
-        return place;
-      }
+      if (slot.id == kAbsent) return place;
+      if (((slot.head ^ wanted.head) | (slot.neck ^ wanted.neck)) != 0) continue;
+      if (word.size() < kHeadBytes || (*this)[slot.id] == word) return place;
     }
   }
 
-  std::uint32_t insert(Slot& slot, std::string_view word) {
+  [[gnu::noinline]] std::uint32_t insert(Slot& slot, std::string_view word) {
     const auto id = static_cast<std::uint32_t>(size());
-    slot = {head_of(word), static_cast<std::uint32_t>(word.size()), id};
+    slot = slot_of(word, id);
     letters_.insert(starts_.back(), word);
     starts_.push_back(starts_.back() + word.size());
     if (2 * size() > slots_.size()) {
-      std::vector<Slot> old(4 * slots_.size());
-      slots_.swap(old);
-      for (const Slot& moved : old) {
-        if (moved.id != kAbsent) slots_[place_of((*this)[moved.id])] = moved;
-      }
+      // In order of first appearance, so that the common words keep the first choice of slots.
+      slots_.assign(4 * slots_.size(), {});
+      for (std::uint32_t moved = 0; moved <= id; ++moved)
+        slots_[place_of((*this)[moved])] = slot_of((*this)[moved], moved);
     }
     return id;
   }

@@ -3,7 +3,6 @@
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "core/text.h"
@@ -38,15 +37,19 @@ void for_each_glyph(std::string_view text, const Visit& visit) {
   }
 }
 
-/// Each byte in lower case, or 0 if it parts words.
-constexpr auto kWordBytes = [] {
-  std::array<char, 256> bytes{};
-  for (int c = 0; c < 256; ++c) {
-    if (c >= 0x80 || c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z')) bytes[c] = static_cast<char>(c);
-    if (c >= 'A' && c <= 'Z') bytes[c] = static_cast<char>(c | 0x20);
-  }
-  return bytes;
-}();
+/// Puts eight bytes in lower case, and returns a bit for each that belongs to a word, as all beyond ASCII do.
+std::uint64_t lower_and_mark(std::uint64_t& bytes) {
+  constexpr std::uint64_t kEach = 0x0101010101010101;
+  constexpr std::uint64_t kTops = 0x80 * kEach;
+  const auto within = [](std::uint64_t x, int first, int last) {
+    return (x + (0x80 - first) * kEach) & ~(x + (0x7f - last) * kEach);
+  };
+  const std::uint64_t ascii = bytes & ~kTops;
+  const std::uint64_t letters = within(ascii | 0x20 * kEach, 'a', 'z') & ~bytes & kTops;
+  const std::uint64_t marks = (letters | within(ascii, '0', '9') | within(ascii, '_', '_') | bytes) & kTops;
+  bytes |= letters >> 2;
+  return marks * 0x0002040810204081 >> 56;
+}
 
 class Tokenizer {
  public:
@@ -71,25 +74,33 @@ class Tokenizer {
   }
 
  private:
-  /// Notes where words start and end, without a branch for each. Returns whether the text was all ASCII.
+  /// Notes where words start and end, 64 bytes at a time. Returns whether the text was all ASCII.
   bool find_edges(std::string_view text) {
-    if (lowered_.size() < text.size() + WordTable::kHeadBytes) {
-      lowered_.resize(2 * text.size() + WordTable::kHeadBytes);
-      edges_.resize(lowered_.size());
+    const size_t size = round_up(text.size() + 1, 64);
+    if (lowered_.size() < size + WordTable::kHeadBytes) {
+      lowered_.resize(2 * size);
+      edges_.resize(2 * size);
     }
-    char* lowered = lowered_.data();
-    std::uint32_t* edges = edges_.data();
-    size_t count = 0;
-    char seen = 0;
-    for (std::uint32_t i = 0; i < text.size(); ++i) {
-      const char c = lowered[i] = kWordBytes[static_cast<unsigned char>(text[i])];
-      edges[count] = i;
-      count += (count ^ static_cast<size_t>(c != 0)) & 1;  // inside a word the count is odd
-      seen |= c;
+    std::fill(std::copy(text.begin(), text.end(), lowered_.data()), lowered_.data() + size, ' ');
+    std::uint32_t* edge = edges_.data();
+    std::uint64_t seen = 0;
+    std::uint64_t carry = 0;
+    for (char *start = lowered_.data(), *block = start; block < start + size; block += 64) {
+      std::uint64_t marks = 0;
+      for (size_t i = 0; i < 64; i += 8) {
+        std::uint64_t bytes = 0;
+        std::memcpy(&bytes, block + i, sizeof bytes);
+        marks |= lower_and_mark(bytes) << i;
+        std::memcpy(block + i, &bytes, sizeof bytes);
+        seen |= bytes;
+      }
+      for (std::uint64_t changes = marks ^ (marks << 1 | carry); changes != 0; changes &= changes - 1) {
+        *edge++ = static_cast<std::uint32_t>(block - start + std::countr_zero(changes));
+      }
+      carry = marks >> 63;
     }
-    edges[count] = static_cast<std::uint32_t>(text.size());
-    edge_count_ = count + count % 2;
-    return (seen & 0x80) == 0;
+    edge_count_ = edge - edges_.data();
+    return (seen & 0x8080808080808080) == 0;
   }
 
   /// The text with its case folded, and with no characters beyond ASCII but those of words.
@@ -174,7 +185,7 @@ std::vector<std::string> learn_vocabulary(const Column& column, std::span<const 
   std::vector<Candidate> kept;
   for (std::uint32_t id = 0; id < all.words.size(); ++id) {
     if (all.tallies[id].rows < rules.min_rows) continue;
-    kept.push_back({__builtin_bswap64(WordTable::head_of(all.words[id])), id, all.tallies[id].rows});
+    kept.push_back({__builtin_bswap64(WordTable::head_of<std::uint64_t>(all.words[id])), id, all.tallies[id].rows});
   }
   const auto by_spelling = [&](const Candidate& a, const Candidate& b) {
     return a.start != b.start ? a.start < b.start : all.words[a.id] < all.words[b.id];

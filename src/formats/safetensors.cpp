@@ -39,11 +39,18 @@ std::string file_checksum(std::string_view file, std::size_t digits, std::vector
   return fmt::format("{:08x}", crc);
 }
 
+// The library parses and frees without recursion, but copies and prints with it. Its parser with a callback could
+// limit the depth too, but takes quadratic time on a list of objects.
+void check_depth(const Json& json, int depth = 0) {
+  if (depth > kDeepestJson) refuse("its header is nested too deeply");
+  if (!json.is_structured()) return;
+  for (const Json& item : json) check_depth(item, depth + 1);
+}
+
 Json parse_shallow(std::string_view text) {
-  return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    if (depth > kDeepestJson) refuse("its header is nested too deeply");
-    return true;
-  });
+  Json json = Json::parse(text);
+  check_depth(json);
+  return json;
 }
 
 template <std::size_t kType = 0>

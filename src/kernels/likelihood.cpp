@@ -33,19 +33,50 @@ HWY_INLINE void store_wide(Wide x, double* to) { hn::StoreU(x, kDoubles, to); }
 HWY_INLINE double total(Wide x) { return hn::GetLane(hn::SumOfLanes(kDoubles, x)); }
 HWY_INLINE auto is_finite(Wide x) { return hn::Eq(hn::Sub(x, x), hn::Zero(kDoubles)); }
 
+/// x - x is all zero bits unless x is NaN or infinite. A negative zero passes for negative, which only costs a look.
+struct FlawFinder {
+  Wide not_finite;
+  Wide signs;
+
+  HWY_INLINE FlawFinder() : not_finite(hn::Zero(kDoubles)), signs(hn::Zero(kDoubles)) {}
+
+  HWY_INLINE void add(Wide x) {
+    not_finite = hn::Or(not_finite, hn::Sub(x, x));
+    signs = hn::Or(signs, x);
+  }
+
+  HWY_INLINE TileFlaws flaws() const {
+    const hn::RebindToSigned<Doubles> integers;
+    return {.missing = !hn::AllTrue(kDoubles, is_finite(not_finite)),
+            .negative = !hn::AllFalse(integers, hn::Lt(hn::BitCast(integers, signs), hn::Zero(integers)))};
+  }
+};
+
 template <class T>
-void widen_rows(MatrixView<const T> in, Rows rows, MatrixView<double> out) {
+TileFlaws widen_rows(MatrixView<const T> in, Rows rows, MatrixView<double> out) {
+  // The processor's own fetching stops while a tile is worked on, and at each page.
+  constexpr size_t kBytesAhead = 4096;
+  FlawFinder finder;
   for (size_t r = 0; r < rows.size(); ++r) {
     const T* from = in.row(rows[r]);
     double* to = out.row(r);
+    const auto copy = [&](size_t c) HWY_ATTR {
+      const Wide x = load_wide(from + c);
+      if constexpr (std::is_floating_point_v<T>) finder.add(x);
+      store_wide(x, to + c);
+    };
     if (in.cols < kWide) {
-      std::copy_n(from, in.cols, to);
+      for (size_t c = 0; c < in.cols; ++c) finder.add(hn::Set(kDoubles, to[c] = from[c]));
       continue;
     }
     const size_t last = in.cols - kWide;  // the last vector overlaps the one before
-    for (size_t c = 0; c < last; c += kWide) store_wide(load_wide(from + c), to + c);
-    store_wide(load_wide(from + last), to + last);
+    for (size_t c = 0; c < last; c += kWide) {
+      __builtin_prefetch(reinterpret_cast<const char*>(from + c) + kBytesAhead);
+      copy(c);
+    }
+    copy(last);
   }
+  return finder.flaws();
 }
 
 struct DotProduct {
@@ -118,21 +149,17 @@ void look_up_classes(size_t first, const SparseView& in, Rows rows, MatrixView<c
 
 }  // namespace
 
-void widen_floats(MatrixView<const float> in, Rows rows, MatrixView<double> out) { widen_rows(in, rows, out); }
-void widen_bytes(MatrixView<const std::uint8_t> in, Rows rows, MatrixView<double> out) { widen_rows(in, rows, out); }
+TileFlaws widen_floats(MatrixView<const float> in, Rows rows, MatrixView<double> out) {
+  return widen_rows(in, rows, out);
+}
+TileFlaws widen_bytes(MatrixView<const std::uint8_t> in, Rows rows, MatrixView<double> out) {
+  return widen_rows(in, rows, out);
+}
 
 TileFlaws inspect_on_target(MatrixView<const double> tile) {
-  // x - x is all zero bits unless x is NaN or infinite; x + 0 has a sign bit only if x is below zero.
-  Wide not_finite = hn::Zero(kDoubles);
-  Wide signs = hn::Zero(kDoubles);
-  for (size_t i = 0; i < tile.rows * tile.stride; i += kWide) {
-    const Wide x = load_wide(tile.data + i);
-    not_finite = hn::Or(not_finite, hn::Sub(x, x));
-    signs = hn::Or(signs, hn::Add(x, hn::Zero(kDoubles)));
-  }
-  const hn::RebindToSigned<Doubles> integers;
-  return {.missing = !hn::AllTrue(kDoubles, is_finite(not_finite)),
-          .negative = !hn::AllFalse(integers, hn::Lt(hn::BitCast(integers, signs), hn::Zero(integers)))};
+  FlawFinder finder;
+  for (size_t i = 0; i < tile.rows * tile.stride; i += kWide) finder.add(load_wide(tile.data + i));
+  return finder.flaws();
 }
 
 void binarize_on_target(MatrixView<double> tile, double threshold) {
@@ -211,12 +238,12 @@ HWY_EXPORT(add_products_on_target);
 HWY_EXPORT(subtract_squares_on_target);
 HWY_EXPORT(add_looked_up_on_target);
 
-void widen(MatrixView<const float> in, std::span<const std::uint32_t> rows, MatrixView<double> out) {
-  HWY_DYNAMIC_DISPATCH(widen_floats)(in, rows, out);
+TileFlaws widen(MatrixView<const float> in, std::span<const std::uint32_t> rows, MatrixView<double> out) {
+  return HWY_DYNAMIC_DISPATCH(widen_floats)(in, rows, out);
 }
 
-void widen(MatrixView<const std::uint8_t> in, std::span<const std::uint32_t> rows, MatrixView<double> out) {
-  HWY_DYNAMIC_DISPATCH(widen_bytes)(in, rows, out);
+TileFlaws widen(MatrixView<const std::uint8_t> in, std::span<const std::uint32_t> rows, MatrixView<double> out) {
+  return HWY_DYNAMIC_DISPATCH(widen_bytes)(in, rows, out);
 }
 
 TileFlaws inspect(MatrixView<const double> tile) { return HWY_DYNAMIC_DISPATCH(inspect_on_target)(tile); }

@@ -15,15 +15,17 @@ inline constexpr size_t kScoredRows = 4;
 
 inline Matrix<double> padded_doubles(size_t rows, size_t cols) { return {rows, cols, round_up(cols, kTileLanes)}; }
 
-/// Copies the listed rows to `out`.
-void widen(MatrixView<const float> in, std::span<const std::uint32_t> rows, MatrixView<double> out);
-void widen(MatrixView<const std::uint8_t> in, std::span<const std::uint32_t> rows, MatrixView<double> out);
-
+/// What some values may hold besides finite numbers of 0 or more.
 struct TileFlaws {
   bool missing = false;  ///< A value is not finite.
   bool negative = false;
 };
 
+/// Copies the listed rows to `out`, and starts to fetch those that follow them in memory.
+TileFlaws widen(MatrixView<const float> in, std::span<const std::uint32_t> rows, MatrixView<double> out);
+TileFlaws widen(MatrixView<const std::uint8_t> in, std::span<const std::uint32_t> rows, MatrixView<double> out);
+
+/// The flaws of a whole tile.
 TileFlaws inspect(MatrixView<const double> tile);
 
 /// Replaces each value by 1 if it is above the threshold, or else by 0.

@@ -1,6 +1,7 @@
 #include "spinet/model.h"
 
 #include "core/errors.h"
+#include "core/huge_pages.h"
 #include "core/threads.h"
 #include "formats/input_stream.h"
 #include "pipeline/supervised.h"
@@ -31,11 +32,11 @@ std::vector<ColumnSummary> describe_columns(const Pipeline& pipeline) {
 
 Predictions blank_predictions(const TargetSpec& target, size_t rows) {
   Predictions predictions{rows, target.outputs()};
-  if (target.task == Task::classification) predictions.classes.resize(rows);
+  if (target.task == Task::classification) predictions.classes = large_vector<std::int32_t>(rows);
   if (target.task == Task::regression) {
-    predictions.values.resize(rows * target.outputs());
+    predictions.values = large_vector<double>(rows * target.outputs());
   } else {
-    predictions.probabilities.resize(rows * target.outputs());
+    predictions.probabilities = large_vector<float>(rows * target.outputs());
   }
   return predictions;
 }

@@ -27,23 +27,51 @@ size_t width_of(std::span<const Slice> slices) {
   return width;
 }
 
+/// The flaws of the values, where copying them has shown those.
+using KnownFlaws = std::optional<kernels::TileFlaws>;
+
 template <class T>
-void fetch(MatrixView<const T> in, const Slice& slice, Rows rows, MatrixView<double> out) {
+KnownFlaws fetch(MatrixView<const T> in, const Slice& slice, Rows rows, MatrixView<double> out) {
   if (slice.count == 1) {
     for (size_t r = 0; r < rows.size(); ++r) out(r, 0) = in(rows[r], slice.first);
   } else if constexpr (std::is_same_v<T, float> || std::is_same_v<T, std::uint8_t>) {
-    kernels::widen(in.slice_cols(slice.first, slice.count), rows, out);
+    return kernels::widen(in.slice_cols(slice.first, slice.count), rows, out);
   } else {
     for (size_t r = 0; r < rows.size(); ++r) std::copy_n(&in(rows[r], slice.first), slice.count, out.row(r));
   }
+  return std::nullopt;
 }
 
-void fetch(const SparseView& in, const Slice& slice, Rows rows, MatrixView<double> out) {
+KnownFlaws fetch(const SparseView& in, const Slice& slice, Rows rows, MatrixView<double> out) {
   for (size_t r = 0; r < rows.size(); ++r) {
     std::fill_n(out.row(r), slice.count, 0);
     for (size_t entry = in.offsets[rows[r]]; entry < in.offsets[rows[r] + 1]; ++entry) {
       if (const size_t col = in.indices[entry] - slice.first; col < slice.count) out(r, col) += in.values[entry];
     }
+  }
+  return std::nullopt;
+}
+
+/// Calls `visit(first, values, flaws)` for each tile.
+template <class Visit>
+void fetch_tiles(std::span<const Slice> slices, Inputs inputs, Rows rows, const Visit& visit) {
+  const size_t width = width_of(slices);
+  // Separate columns are read two cache lines at a time at the least.
+  const size_t least = slices.size() > 1 ? 16 : kernels::kScoredRows;
+  const size_t fitting = std::clamp(kTileValues / std::max<size_t>(width, 1), least, kMaxTileRows);
+  const size_t height = round_up(std::min(fitting - fitting % kernels::kScoredRows, rows.size()), kernels::kScoredRows);
+  Matrix<double> buffer = kernels::padded_doubles(height, width);
+  for (size_t first = 0; first < rows.size(); first += height) {
+    const Rows part = rows.subspan(first, std::min(height, rows.size() - first));
+    const MatrixView<double> values = buffer.view().slice_rows(0, part.size());
+    size_t col = 0;
+    KnownFlaws flaws;
+    for (const Slice& slice : slices) {
+      flaws = std::visit([&](const auto& in) { return fetch(in, slice, part, values.slice_cols(col, slice.count)); },
+                         inputs[slice.input].values);
+      col += slice.count;
+    }
+    visit(first, values, slices.size() == 1 ? flaws : std::nullopt);
   }
 }
 
@@ -52,10 +80,10 @@ class TileMaker {
  public:
   TileMaker(const Term& term, Inputs inputs) : term_(term), inputs_(inputs) {}
 
-  Tile from_dense(MatrixView<double> values) {
+  Tile from_dense(MatrixView<double> values, KnownFlaws known) {
     Tile tile{.rows = values.rows, .dense = values};
     if (term_.has_values()) return with_entries(tile, [&](size_t r) { add_cells(values[r]); });
-    const kernels::TileFlaws flaws = kernels::inspect(values);
+    const kernels::TileFlaws flaws = known ? *known : kernels::inspect(values);
     const bool is_bernoulli = term_.distribution == Distribution::bernoulli;
     const bool is_gaussian = term_.distribution == Distribution::gaussian;
     gaps_.clear();
@@ -150,23 +178,8 @@ size_t Term::features() const { return width_of(slices); }
 
 void for_each_raw_tile(std::span<const Slice> slices, Inputs inputs, Rows rows,
                        FunctionRef<void(size_t first, MatrixView<double> values)> visit) {
-  const size_t width = width_of(slices);
-  // Separate columns are read a cache line at a time at the least.
-  const size_t least = slices.size() > 1 ? 16 : kernels::kScoredRows;
-  const size_t fitting = std::clamp(kTileValues / std::max<size_t>(width, 1), least, kMaxTileRows);
-  const size_t height = round_up(std::min(fitting, rows.size()), kernels::kScoredRows);
-  Matrix<double> buffer = kernels::padded_doubles(height, width);
-  for (size_t first = 0; first < rows.size(); first += height) {
-    const Rows part = rows.subspan(first, std::min(height, rows.size() - first));
-    const MatrixView<double> values = buffer.view().slice_rows(0, part.size());
-    size_t col = 0;
-    for (const Slice& slice : slices) {
-      std::visit([&](const auto& in) { fetch(in, slice, part, values.slice_cols(col, slice.count)); },
-                 inputs[slice.input].values);
-      col += slice.count;
-    }
-    visit(first, values);
-  }
+  fetch_tiles(slices, inputs, rows,
+              [&](size_t first, MatrixView<double> values, KnownFlaws /*flaws*/) { visit(first, values); });
 }
 
 void for_each_tile(const Term& term, Inputs inputs, Rows rows, FunctionRef<void(const Tile&)> visit) {
@@ -183,8 +196,9 @@ void for_each_tile(const Term& term, Inputs inputs, Rows rows, FunctionRef<void(
       pass_on(first, maker.from_sparse(*sparse, rows.subspan(first, std::min(kMaxTileRows, rows.size() - first))));
     }
   } else {
-    for_each_raw_tile(term.slices, inputs, rows,
-                      [&](size_t first, MatrixView<double> values) { pass_on(first, maker.from_dense(values)); });
+    fetch_tiles(term.slices, inputs, rows, [&](size_t first, MatrixView<double> values, KnownFlaws flaws) {
+      pass_on(first, maker.from_dense(values, flaws));
+    });
   }
 }
 

@@ -34,6 +34,13 @@ void OnlineLearner::train(LoopOptions loop, FunctionRef<bool()> is_done) {
   model_.settings["converged"] = is_done() && !job_.history.interrupted ? "yes" : "no";
 }
 
+void OnlineLearner::prefetch_row(size_t row) const {
+  const Answers& answers = job_.train.answers;
+  __builtin_prefetch(answers.is_classification() ? static_cast<const void*>(&answers.classes[row])
+                                                 : answers.values.row(row));
+  if (job_.train.features.sparse.cols > 0) __builtin_prefetch(job_.train.features.sparse.offsets + row);
+}
+
 void OnlineLearner::begin_epoch(size_t number) {
   order_ = rows_;
   Random(job_.run.seed, "order").fork(number).shuffle(std::span(order_));
@@ -43,6 +50,7 @@ void OnlineLearner::begin_epoch(size_t number) {
 
 double OnlineLearner::advance(double until, const RateSchedule& schedule, double elapsed) {
   constexpr size_t kStepsAtOneRate = 16;
+  constexpr size_t kRowsAhead = 80;  // past those whose features are being fetched
   const FlushDenormals flush;
   const auto size = static_cast<double>(order_.size());
   const size_t end = std::min(order_.size(), round_up(static_cast<size_t>(std::ceil(until * size)), kStepsAtOneRate));
@@ -52,7 +60,8 @@ double OnlineLearner::advance(double until, const RateSchedule& schedule, double
                    [&](const Example& example) {
                      if (position_ % kStepsAtOneRate == 0)
                        rate = static_cast<float>(schedule.at(elapsed + position_ / size));
-                     ++position_;
+                     if (const size_t ahead = ++position_ + kRowsAhead; ahead < order_.size())
+                       prefetch_row(order_[ahead]);
                      const float weight = job_.train.answers.weight(example.row);
                      units_.sum(example, sums.data());
                      loss_ += weight * learn(example, sums.data(), rate * weight);
