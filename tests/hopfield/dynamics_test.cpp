@@ -62,6 +62,15 @@ TEST(HopfieldDynamics, EachAsynchronousFlipLowersTheEnergy) {
   }));
 }
 
+// On the way, a pattern with no overlap at first gains one, and must get its vote at once.
+TEST(HopfieldDynamics, PatternsThatComeIntoReachAreCounted) {
+  const Model model = store(random_patterns(9, 44, 18356), {.degree = 2});
+  const Table probe = random_patterns(1, 44, 18357);
+  for (size_t steps = 0; steps < 30; ++steps) {
+    EXPECT_LE(recall(model, probe, {.steps = steps + 1})[0].energy, recall(model, probe, {.steps = steps})[0].energy);
+  }
+}
+
 // One synchronous update of Hebb's net, in whole numbers.
 std::vector<double> update_plainly(const std::vector<float>& w, const std::vector<double>& s) {
   std::vector<double> next = s;

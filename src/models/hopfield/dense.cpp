@@ -66,15 +66,30 @@ const DenseDynamics::Voter& DenseDynamics::weigh(std::span<Voter> voters) const 
   return nearest;
 }
 
+// Leaves out the patterns that are too far to count, and returns for how many flips they are sure to stay so.
+size_t DenseDynamics::call_voters(std::span<const std::uint32_t> distances, bool all,
+                                  std::vector<Voter>& voters) const {
+  constexpr size_t kLeastFlips = 8;
+  const size_t reach = slopes_.size() + (degree_ == 0 ? std::ranges::min(distances) : 0);
+  size_t nearest_absent = SIZE_MAX;
+  voters.clear();
+  for (size_t k = 0; k < distances.size(); ++k) {
+    if (all || distances[k] < reach + 2 * kLeastFlips) {
+      voters.push_back({patterns_[k], distances[k], 0});
+    } else {
+      nearest_absent = std::min<size_t>(nearest_absent, distances[k]);
+    }
+  }
+  return (nearest_absent - reach) / 2;
+}
+
 // Visits each unit once, and returns the number of flips. A vote that is tied goes to the nearest pattern.
 size_t DenseDynamics::sweep(const Motion& motion, Random* heat, size_t limit, Bits state,
                             std::span<std::uint32_t> distances) const {
   const size_t least = std::ranges::min(distances);
+  if (heat == nullptr && weight(least, least) == 0) return 0;  // no overlap is positive, so the polynomial is flat
   std::vector<Voter> voters;
-  for (size_t k = 0; k < distances.size(); ++k) {
-    if (heat != nullptr || weight(distances[k], least) > 0) voters.push_back({patterns_[k], distances[k], 0});
-  }
-  if (voters.empty()) return 0;
+  size_t next_call = call_voters(distances, heat != nullptr, voters);
   const Voter* nearest = &weigh(voters);
   size_t flips = 0;
   for (size_t i = 0; i < patterns_.pixels() && flips < limit; ++i) {
@@ -87,6 +102,10 @@ size_t DenseDynamics::sweep(const Motion& motion, Random* heat, size_t limit, Bi
     ++flips;
     if (motion.dynamics == Dynamics::sync) continue;
     for (Voter& voter : voters) voter.distance += bit_at(voter.bits, i) == on ? SIZE_MAX : 1;
+    if (flips == next_call) {
+      measure(state, distances);
+      next_call += call_voters(distances, heat != nullptr, voters);
+    }
     nearest = &weigh(voters);
   }
   if (flips > 0) measure(state, distances);

@@ -34,6 +34,7 @@ class DenseDynamics {
   double energy(std::span<const std::uint32_t> distances) const;
   double energy_at(size_t pattern, std::span<std::uint32_t> distances) const;
   void measure(ConstBits state, std::span<std::uint32_t> distances) const;
+  size_t call_voters(std::span<const std::uint32_t> distances, bool all, std::vector<Voter>& voters) const;
   const Voter& weigh(std::span<Voter> voters) const;
   size_t sweep(const Motion& motion, Random* heat, size_t limit, Bits state, std::span<std::uint32_t> distances) const;
 

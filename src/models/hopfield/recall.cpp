@@ -90,7 +90,8 @@ void Memory::recall_one(Recollection& result, std::span<std::uint32_t> distances
   const auto known = static_cast<std::uint32_t>(probe.known.empty() ? probe.size : count_bits(probe.known));
   const size_t least = std::ranges::min(distances);
   const bool near = evidence_.beats_chance(least, known);
-  const bool negative = !near && evidence_.beats_chance(known - std::ranges::max(distances), known);
+  const bool negative =
+      !near && (net_ || dense_->is_decisive()) && evidence_.beats_chance(known - std::ranges::max(distances), known);
   if (negative) std::ranges::transform(distances, distances.begin(), [&](std::uint32_t d) { return known - d; });
   // Two at least, since an ambiguous result needs its rival.
   const size_t listed = options.candidates.value_or(kListed);
