@@ -31,7 +31,7 @@ class Anneal : public Command {
     return {"anneal",
             "Solve an Ising, QUBO or max-cut problem by simulated annealing",
             "spinet anneal G22.txt --time 10 -o sides.csv",
-            {option("problem", "PROBLEM", path_, "An edge list, a .qubo file, COO text, or a square matrix")},
+            {option("PROBLEM", "FILE", path_, "An edge list, a .qubo file, COO text, or a square matrix")},
             {{"Files", with_output(options_of(reading_))}, {"Annealing", std::move(search)}}};
   }
 

@@ -62,7 +62,7 @@ class CMain {
     return source_.fill(kCsvReader, {{"cells", fmt::to_string(cells)},
                                      {"bytes", fmt::to_string(kSpareBytes + 16 * cells)},
                                      {"separator", c_character(own ? layout.separator : ',')},
-                                     {"quotes", !own || layout.quote != 0 || layout.separator == ',' ? "1" : "0"},
+                                     {"quote", c_character(own ? layout.quote : '"')},
                                      {"decimal", c_character(layout.marks.decimal)},
                                      {"thousands", c_character(layout.marks.thousands)}});
   }

@@ -26,7 +26,7 @@ typedef struct @_csv {
 /* Splits the next row, as RFC 4180 has it. Returns 0 at the end of the file. */
 @@_STATIC inline int @_read_row(@_csv *csv) {
   size_t size = 0;
-  int quoted = 0, c = getc(csv->file);
+  int quoted = 0, c = getc(csv->file); /* the quote that is open */
   if (c == EOF) return 0;
   csv->cells[0] = csv->text;
   csv->count = 1;
@@ -34,13 +34,12 @@ typedef struct @_csv {
     if (size + 2 > sizeof csv->text || csv->count == $cells) @_fail(csv, "the row is too long", "");
     if (!quoted && csv->separator == 0 && (c == ',' || c == $separator)) csv->separator = c;
     csv->text[size] = 0;
-    if (c == '"' && quoted) {
-      quoted = (c = getc(csv->file)) == '"';
-      if (quoted) csv->text[size++] = '"';
-      else ungetc(c, csv->file);
-    } else if (c == '"' && ($quotes || csv->separator != $separator) &&
+    if (quoted && c == quoted) {
+      if ((c = getc(csv->file)) == quoted) csv->text[size++] = (char)c;
+      else quoted = 0, ungetc(c, csv->file);
+    } else if (!quoted && c != 0 && (c == $quote || (c == '"' && ($quote != 0 || csv->separator == ','))) &&
                csv->cells[csv->count - 1][strspn(csv->cells[csv->count - 1], " ")] == 0) {
-      quoted = 1;
+      quoted = c;
     } else if (!quoted && c == csv->separator) {
       csv->cells[csv->count++] = csv->text + ++size;
     } else {

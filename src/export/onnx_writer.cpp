@@ -189,6 +189,11 @@ class OnnxWriter {
     for (const size_t i : step.inputs) {
       Spellings<std::int64_t> codes;
       for (const std::string& category : graph_.inputs[i].spec->categories) codes.add(category, code++);
+      if (graph_.pipeline->schema.layout.quote == '\'') {  // most readers of CSV leave these on
+        const std::vector<std::string>& categories = graph_.inputs[i].spec->categories;
+        for (std::int64_t k = 0; k < std::ssize(categories); ++k)
+          codes.add("'" + categories[k] + "'", code - std::ssize(categories) + k);
+      }
       for (const std::string& mark : graph_.pipeline->schema.layout.missing) codes.add(mark, code + 1);
       for (const std::string_view mark : missing_marks()) codes.add_in_any_case(mark, code + 1);
       codes.add("NaN", code + 1);

@@ -261,6 +261,13 @@ def test_the_program_answers_for_an_empty_line_of_a_lone_column(spinet):
     assert_same_csv(run(build_program(spinet), "--proba", spinet.folder / "new.csv").stdout, predicted(spinet))
 
 
+def test_categories_in_single_quotes(spinet):
+    text = '"c","x","y"\n' + "".join(f"'{['a b', 'c'][i % 2]}',{i % 7},{'uv'[i % 2]}\n" for i in range(30))
+    spinet.write("a.csv", text)
+    spinet("train", "a.csv", "--target", "y", "--model", "bayes", "-o", "m.spinet")
+    assert_both_forms_agree(spinet, rows_in(text))
+
+
 def test_refusals(spinet):
     spinet.write("a.csv", "x,y\n1,a\n2,a\n8,b\n9,b\n")
     spinet("train", "a.csv", "--target", "y", "--model", "bayes", "-o", "m.spinet")

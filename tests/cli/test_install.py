@@ -24,6 +24,7 @@ def test_the_examples_build_outside_the_tree_and_run(prefix, tmp_path):
     source = shutil.copytree(EXAMPLES, tmp_path / "examples")
     run("cmake", "-S", source, "-B", tmp_path, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
     run("cmake", "--build", tmp_path)
+    # The encoder's many runs of learning have a test of their own.
     printed = {
         path.stem: run(tmp_path / path.stem, cwd=tmp_path).stdout
         for path in source.glob("*.cpp")
