@@ -11,6 +11,7 @@ std::unique_ptr<Command> export_command();
 std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> manual_command();
 std::unique_ptr<Command> recall_command();
+std::unique_ptr<Command> sample_command();
 
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
@@ -22,6 +23,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(export_command());
   commands.push_back(report_command());
   commands.push_back(recall_command());
+  commands.push_back(sample_command());
   commands.push_back(anneal_command());
   commands.push_back(manual_command());
   return commands;

@@ -6,6 +6,7 @@
 #include "command.h"
 #include "recall.h"
 #include "results.h"
+#include "spinet/boltzmann.h"
 #include "spinet/csv_writer.h"
 #include "spinet/explain.h"
 #include "text_table.h"
@@ -63,6 +64,25 @@ void print_weights(const WeightTable& weights, Console& console) {
   console.print(text);
 }
 
+/// A line whose two units are the same is that unit's bias.
+void print_couplings(const Model& model, Console& console) {
+  const std::vector<std::string> names = unit_names(model);
+  Json json{{"couplings", Json::array()}};
+  std::string text = "first,second,weight\n";
+  CsvWriter out(text);
+  for (const auto& [first, second, weight] : couplings(model)) {
+    if (console.wants_json()) {
+      json["couplings"].push_back({{"first", names[first]}, {"second", names[second]}, {"weight", weight}});
+      continue;
+    }
+    out.text(names[first]);
+    out.text(names[second]);
+    out.number(static_cast<float>(weight));
+    out.end_row();
+  }
+  console.wants_json() ? console.print_json(json) : console.print(text);
+}
+
 Json info_json(const Model& model, const Run& run) {
   Json json{{"model", model.kind()}, {"task", name_of(model.task())}};
   json["targets"] = model.targets();
@@ -108,6 +128,7 @@ class InfoCommand : public Command {
 
   void run(Console& console) override {
     const Model model = Model::load(model_);
+    if (weights_ && is_boltzmann(model)) return print_couplings(model, console);
     if (weights_) return print_weights(weights_of(model), console);
     if (console.wants_json()) return console.print_json(info_json(model, console.run()));
     console.print(info_text(model) + listings_text(model.listings()));

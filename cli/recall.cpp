@@ -13,7 +13,8 @@ namespace {
 using RecallServer = void (*)(const RecallRequest&, Console&);
 
 RecallServer recall_server(const Model& model) {
-  static const std::map<std::string_view, RecallServer> servers{{"hopfield", recall_patterns}};
+  static const std::map<std::string_view, RecallServer> servers{
+      {"hopfield", recall_patterns}, {"boltzmann", recall_cells}, {"rbm", recall_cells}};
   const auto found = servers.find(model.kind());
   if (found != servers.end()) return found->second;
   throw InputError(

@@ -19,6 +19,7 @@ struct RecallRequest {
 };
 
 void recall_patterns(const RecallRequest& request, Console& console);
+void recall_cells(const RecallRequest& request, Console& console);
 
 /// How full a Hopfield memory is, and which patterns are not stable or easily confused.
 std::string memory_text(const Model& model, const Run& run);

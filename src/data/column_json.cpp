@@ -72,7 +72,9 @@ InputSpec input_from(const Json& json) {
                   .is_spelled = json.value("is_spelled", false)};
   if (json.contains("date_order")) input.date_order = from_name<DateOrder>(json.at("date_order").get<std::string>());
   if (input.categories.empty()) return input;
-  require_valid(input.kind == ColumnKind::category || input.kind == ColumnKind::text, "a number has categories");
+  const bool are_spellings = input.kind == ColumnKind::boolean && input.categories.size() == 2;
+  require_valid(input.kind == ColumnKind::category || input.kind == ColumnKind::text || are_spellings,
+                "a number has categories");
   require_distinct(input.categories, "categories");
   require_valid(std::ranges::find(input.categories, "") == input.categories.end(), "a category is empty");
   return input;

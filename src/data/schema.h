@@ -24,7 +24,7 @@ constexpr auto names_of(ColumnKind /*tag*/) {
 struct InputSpec {
   std::string name;
   ColumnKind kind = ColumnKind::number;
-  std::vector<std::string> categories;  ///< Or a text column's vocabulary.
+  std::vector<std::string> categories;  ///< Or a text's vocabulary, or a boolean's two spellings if they are kept.
   bool has_rare = false;                ///< Category: rare values were left out, and share FrameColumn::kUnseen.
   bool has_strays = false;              ///< Number or date: a cell that is none counts as missing, not as an error.
   std::optional<DateOrder> date_order;  ///< Unset where no training date needed one.

@@ -63,17 +63,6 @@ void multiply(MatrixView<const float> a, const PackedMatrix& b, MatrixView<const
   }
 }
 
-void transpose_block(const PackedMatrix& weights, const WeightBlock& block, PackedMatrix& transposed) {
-  const size_t width = weights.stride_at(block.first_col);
-  for (size_t row = block.first_row; row < block.first_row + block.rows; row += kLanes) {
-    const float* from = weights.at(row, block.first_col);
-    float* to = transposed.at(block.first_col, row);
-    const size_t to_stride = transposed.stride_at(row);
-    for (size_t col = 0; col < width; col += kLanes)
-      transpose_square(from + col, width, to + col * to_stride, to_stride);
-  }
-}
-
 /// Takes over a strip's share of the lines that the block's transpose will fill.
 HWY_INLINE void prefetch_transposed(const WeightBlock& block, size_t row, size_t height, const Learn& target) {
   if (target.transposed == nullptr || !target.shared) return;

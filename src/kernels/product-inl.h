@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "core/matrix.h"
+#include "kernels/dense.h"
 #include "kernels/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -131,6 +132,17 @@ HWY_INLINE void transpose_square(const float* from, size_t from_stride, float* t
   }
 #endif
   SPINET_UNROLL for (size_t i = 0; i < kLanes; ++i) store(rows[i], to + i * to_stride);
+}
+
+inline void transpose_block(const PackedMatrix& weights, const WeightBlock& block, PackedMatrix& transposed) {
+  const size_t width = weights.stride_at(block.first_col);
+  for (size_t row = block.first_row; row < block.first_row + block.rows; row += kLanes) {
+    const float* from = weights.at(row, block.first_col);
+    float* to = transposed.at(block.first_col, row);
+    const size_t to_stride = transposed.stride_at(row);
+    for (size_t col = 0; col < width; col += kLanes)
+      transpose_square(from + col, width, to + col * to_stride, to_stride);
+  }
 }
 
 }  // namespace spinet::kernels::HWY_NAMESPACE

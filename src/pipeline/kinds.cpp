@@ -6,6 +6,7 @@
 #include "models/linear/linear.h"
 #include "models/mlp/mlp.h"
 #include "pipeline/bayes_estimator.h"
+#include "pipeline/boltzmann_estimator.h"
 #include "pipeline/explainer.h"
 #include "pipeline/feature_estimator.h"
 #include "pipeline/hopfield_estimator.h"
@@ -51,6 +52,8 @@ std::span<const Kind> all_kinds() {
                                     "target-error", "class-weight", "validation", "validation-split", "patience"},
                                    {classification, regression}, explain_linear),
       hopfield_kind(),
+      boltzmann_kind(),
+      rbm_kind(),
   };
   return kinds;
 }

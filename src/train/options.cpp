@@ -8,7 +8,7 @@ namespace spinet {
 
 std::vector<Option> options_of(TrainOptions& o) {
   return {
-      option("model", "KIND", o.model, "mlp (default), bayes, perceptron or delta"),
+      option("model", "KIND", o.model, "mlp (default), bayes, perceptron, delta, hopfield, boltzmann or rbm"),
       option("recipe", o.recipe, "auto (default) is the best recipe; plain is the textbook and nothing else"),
       option("effort", o.effort, "How much time auto spends on accuracy (default normal)"),
       option("hidden", "N,N", o.hidden, "Units in each hidden layer; 0 for no layer"),

@@ -1,0 +1,138 @@
+#include "pipeline/boltzmann_estimator.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_set>
+
+#include "core/errors.h"
+#include "models/boltzmann/general.h"
+#include "models/boltzmann/restricted.h"
+#include "models/boltzmann/training.h"
+
+namespace spinet {
+
+std::vector<std::string> hidden_unit_names(const UnitCodec& codec, size_t count) {
+  std::unordered_set<std::string> taken;
+  for (size_t source = 0; source < codec.codes().size(); ++source) taken.insert(codec.source_name(source));
+  std::vector<std::string> names(count);
+  for (std::string prefix = "h";; prefix.insert(0, "_")) {
+    for (size_t j = 0; j < count; ++j) names[j] = prefix + fmt::to_string(j + 1);
+    if (std::ranges::none_of(names, [&](const std::string& name) { return taken.contains(name); })) return names;
+  }
+}
+
+const BoltzmannEstimator& BoltzmannEstimator::of(const Model& model) {
+  if (!is_boltzmann(model)) refuse("this needs a boltzmann or rbm model, and the model is {}", model.kind());
+  return static_cast<const BoltzmannEstimator&>(*model.pipeline().estimator);
+}
+
+void BoltzmannEstimator::write_features(const Frame& frame, size_t first, MatrixView<float> out) const {
+  if (machine_->hidden() == 0) {
+    refuse(
+        "predict gives the hidden units' probabilities, and this machine has none; spinet recall fills in empty cells");
+  }
+  Matrix<float> features = padded_matrix(out.rows, out.cols);
+  boltzmann::hidden_features(*machine_, codec_.encode(frame, first, out.rows), features.view());
+  for (size_t row = 0; row < out.rows; ++row) std::copy_n(features.row(row), out.cols, out.row(row));
+}
+
+void BoltzmannEstimator::predict(const Frame& frame, size_t first, size_t count, Predictions& out, size_t at) const {
+  write_features(frame, first, {out.probabilities.data() + at * out.cols, count, out.cols});
+}
+
+void BoltzmannEstimator::predict(MatrixView<const float> inputs, MatrixView<float> outputs) const {
+  Frame frame{inputs.rows, std::vector<FrameColumn>(codec_.named_sources())};
+  Matrix<double> numbers(frame.columns.size(), inputs.rows);
+  for (size_t source = 0; source < frame.columns.size(); ++source) {
+    if (codec_.codes()[source].kind == UnitCode::Kind::category) {
+      refuse("column '{}' is a category, so this model takes a table, not a matrix of numbers",
+             codec_.source_name(source));
+    }
+    for (size_t row = 0; row < inputs.rows; ++row) numbers(source, row) = inputs(row, source);
+    frame.columns[source].numbers = numbers.view()[source];
+  }
+  frame.block.values = inputs.slice_cols(numbers.rows(), inputs.cols - numbers.rows());
+  write_features(frame, 0, outputs);
+}
+
+State BoltzmannEstimator::state() const {
+  State state = machine_->state();
+  state.settings.insert(settings_.begin(), settings_.end());
+  codec_.store(state);
+  return state;
+}
+
+boltzmann::Likelihood BoltzmannEstimator::likelihood(const Schema& schema, const Table& table, const Run& run) const {
+  const Frame frame = spinet::bind(schema, table, run);
+  if (frame.rows == 0) refuse("{} has no rows", table.source);
+  const boltzmann::Samples samples = codec_.encode(frame, 0, frame.rows);
+  const boltzmann::Estimate log_z = boltzmann::log_partition(*machine_, Random(run.seed, "partition"));
+  boltzmann::Likelihood result = boltzmann::log_likelihood(*machine_, samples, log_z, Random(run.seed, "rows"));
+  result.mean.value += boltzmann::add_log_jacobians(samples, codec_.log_jacobians(), result.rows);
+  if (!samples.is_complete()) run.notice("rows with empty cells count by the probability of their other cells");
+  return result;
+}
+
+Evaluation BoltzmannEstimator::evaluate(const Pipeline& pipeline, const Table& table, const Run& run) const {
+  constexpr double kLargeError = 0.5;
+  const boltzmann::Likelihood found = likelihood(pipeline.schema, table, run);
+  Evaluation evaluation{found.rows.size(),
+                        {{"log_likelihood", found.mean.value}, {"log_partition", found.log_partition.value}}};
+  evaluation.method = found.mean.error ? "estimated by annealed importance sampling" : "exact";
+  if (found.mean.error) evaluation.figures["standard_error"] = *found.mean.error;
+  if (found.mean.error > kLargeError) {
+    run.notice(
+        "Warning: a few annealing runs carry the whole estimate, so the log-likelihood may be too high by more than "
+        "its standard error");
+  }
+  return evaluation;
+}
+
+std::vector<std::string> BoltzmannEstimator::features(const Pipeline& /*pipeline*/) const {
+  return hidden_unit_names(codec_, machine_->hidden());
+}
+
+std::vector<std::string> BoltzmannEstimator::unit_names() const {
+  std::vector<std::string> names = codec_.unit_names();
+  std::ranges::move(hidden_unit_names(codec_, machine_->hidden()), std::back_inserter(names));
+  return names;
+}
+
+std::vector<Coupling> BoltzmannEstimator::couplings() const {
+  std::vector<Coupling> list;
+  if (const auto* general = dynamic_cast<const boltzmann::General*>(machine_.get())) {
+    for (const Term& term : general->terms) list.push_back({term.j, term.i, term.weight});
+    return list;
+  }
+  const auto& machine = dynamic_cast<const boltzmann::Restricted&>(*machine_);
+  const size_t visible = machine.weights.rows();
+  for (size_t i = 0; i < visible; ++i) list.push_back({i, i, machine.visible_bias[i]});
+  for (size_t j = 0; j < machine.hidden(); ++j) list.push_back({visible + j, visible + j, machine.hidden_bias[j]});
+  for (size_t i = 0; i < visible; ++i) {
+    for (size_t j = 0; j < machine.hidden(); ++j) list.push_back({i, visible + j, *machine.weights.at(i, j)});
+  }
+  return list;
+}
+
+// A restricted machine's weights say little one by one.
+std::vector<Listing> BoltzmannEstimator::listings(const Pipeline& /*pipeline*/) const {
+  if (dynamic_cast<const boltzmann::General*>(machine_.get()) == nullptr) return {};
+  const std::vector<std::string> names = unit_names();
+  std::vector<Coupling> terms = couplings();
+  std::stable_sort(terms.begin() + std::ssize(names), terms.end(),
+                   [](const Coupling& a, const Coupling& b) { return std::abs(a.weight) > std::abs(b.weight); });
+  Listing links{"couplings", {"first", "second", "coupling"}};
+  Listing biases{"biases", {"unit", "bias"}};
+  for (const Coupling& term : terms) {
+    if (term.first == term.second) {
+      biases.rows.push_back({names[term.first], term.weight});
+    } else {
+      links.rows.push_back({names[term.first], names[term.second], term.weight});
+    }
+  }
+  return {std::move(links), std::move(biases)};
+}
+
+}  // namespace spinet
