@@ -15,6 +15,8 @@
 
 namespace {
 
+constexpr std::size_t kPapersLimit = 4000;  // cycles, for 8-3-8
+
 class Encoder {
  public:
   Encoder(std::size_t patterns, std::size_t hidden, double rise, std::uint64_t seed)
@@ -98,12 +100,15 @@ void report(const Trial& trial, std::size_t runs) {
   std::printf("%zu-%zu-%zu: solved %zu of %zu runs within %zu cycles", trial.patterns, trial.hidden, trial.patterns,
               cycles.size(), runs, trial.limit);
   if (!cycles.empty()) std::printf(", median %zu, worst %zu", cycles[cycles.size() / 2], cycles.back());
+  const auto late = std::ranges::count_if(cycles, [](std::size_t needed) { return needed > kPapersLimit; });
+  if (late > 0) std::printf("; %td took more than %zu", late, kPapersLimit);
   std::printf("\n       the paper: %s\n", trial.paper);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  report({4, 2, 0.05, 4000, "250 of 250, median 110, worst 1810"}, argc > 1 ? std::strtoul(argv[1], nullptr, 10) : 250);
-  report({8, 3, 0.02, 4000, "16 of 20, median 1570"}, argc > 2 ? std::strtoul(argv[2], nullptr, 10) : 20);
+  report({4, 2, 0.05, 20000, "250 of 250, median 110, worst 1810"},
+         argc > 1 ? std::strtoul(argv[1], nullptr, 10) : 250);
+  report({8, 3, 0.02, kPapersLimit, "16 of 20, median 1570"}, argc > 2 ? std::strtoul(argv[2], nullptr, 10) : 20);
 }
