@@ -2,10 +2,12 @@
 
 // The whole library.
 #include "spinet/anneal.h"
+#include "spinet/boltzmann.h"
 #include "spinet/compare.h"
 #include "spinet/error.h"
 #include "spinet/explain.h"
 #include "spinet/export.h"
+#include "spinet/image_sheet.h"
 #include "spinet/model.h"
 #include "spinet/read.h"
 #include "spinet/recall.h"
