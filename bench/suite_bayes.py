@@ -14,12 +14,17 @@ from sklearn.pipeline import make_pipeline
 
 
 def compare_arrays(work: str, peer: Any, x: Any, y: Any, distribution: str, targets: tuple[int, int]) -> None:
-    ours = time_spinet(x, y, "model", "bayes", "distribution", distribution)
+    # With three axes the file stays one float32 block, as scikit-learn has it. A narrow matrix is read as a table.
+    ours = time_spinet(x[:, None], y, "model", "bayes", "distribution", distribution)
     theirs = {"fit": time_peer(lambda: peer.fit(x, y)), "predict": time_peer(lambda: peer.predict_proba(x))}
     accuracy = f"accuracy {ours['accuracy']:.4f} against {peer.score(x, y):.4f}"
     for (step, seconds), target in zip(theirs.items(), targets, strict=True):
         detail = f"{ours[step]:.4f} s against scikit-learn {seconds:.3f} s; {accuracy}"
         report(f"{work}, {step}", seconds / ours[step], target, detail)
+    if distribution == "gaussian":
+        table = time_spinet(x, y, "model", "bayes")
+        for step, seconds in theirs.items():
+            report(f"as a table of doubles, defaults, {step}", seconds / table[step], None, f"{table[step]:.4f} s")
 
 
 def gaussian() -> None:

@@ -159,18 +159,22 @@ Block bind_block(const Schema& schema, const Table& table, const Run& run) {
 
 }  // namespace
 
-Frame bind(const Schema& schema, const Table& table, const Run& run) {
+Frame bind(const Schema& schema, const Table& table, const Run& run, WordCounts ready) {
   constexpr size_t kNoticesShown = 10;
   check_lengths(table);
   const std::vector<const Column*> columns = find_inputs(schema, table);
   Frame frame{.rows = table.rows(),
               .columns = std::vector<FrameColumn>(columns.size()),
               .block = bind_block(schema, table, run)};
+  for (size_t i = 0, next = 0; next < ready.size(); ++i) {
+    if (schema.inputs[i].kind == ColumnKind::text) frame.columns[i].counts = std::move(ready[next++]);
+  }
   std::vector<std::string> notices(columns.size());
   const auto bind_column = [&](size_t i) {
     const InputSpec& input = schema.inputs[i];
     if (Column storage; input.kind == ColumnKind::text) {
-      frame.columns[i].counts = count_words(as_text(*columns[i], storage), input.categories, input.word_pairs);
+      if (ready.empty())
+        frame.columns[i].counts = count_words(as_text(*columns[i], storage), input.categories, input.word_pairs);
       return;
     }
     notices[i] = input.kind == ColumnKind::category ? bind_categories(input, table, *columns[i], frame.columns[i])

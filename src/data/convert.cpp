@@ -1,6 +1,7 @@
 #include "data/convert.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "core/errors.h"
@@ -33,7 +34,16 @@ std::span<double> allocate_cells(size_t rows, Converted& converted) {
 template <class IsStray>
 Converted borrow_numbers(const Column& column, const IsStray& is_stray) {
   Converted converted{.numbers = column.numbers};
-  if (std::ranges::none_of(column.numbers, is_stray)) return converted;
+  const auto has_strays = [&](std::span<const double> numbers) {
+    constexpr size_t kRun = 32;  // a fixed length without a branch, which the compiler turns into vector code
+    for (; numbers.size() >= kRun; numbers = numbers.subspan(kRun)) {
+      std::uint64_t found = 0;
+      for (size_t i = 0; i < kRun; ++i) found |= std::bit_cast<std::uint64_t>(is_stray(numbers[i]) ? 1.0 : 0.0);
+      if (found != 0) return true;
+    }
+    return std::ranges::any_of(numbers, is_stray);
+  };
+  if (!has_strays(column.numbers)) return converted;
   const std::span<double> cells = allocate_cells(column.numbers.size(), converted);
   std::ranges::copy(column.numbers, cells.begin());
   clear_strays(cells, is_stray, converted);

@@ -149,8 +149,10 @@ void Encoder::fit_block(const Block& block, RowSpan rows, Encoding encoding) {
     return;
   }
   const bool images = bytes != nullptr || block.shape.size() > 1;
-  const auto moments = bytes != nullptr ? column_moments(*bytes, spread_sample(rows, kPixelRows))
-                                        : column_moments(std::get<MatrixView<const float>>(block.values), rows);
+  const std::vector<std::uint32_t> sample = spread_sample(rows, kPixelRows);
+  const auto moments = bytes != nullptr ? column_moments(*bytes, sample)
+                                        : column_moments(std::get<MatrixView<const float>>(block.values),
+                                                         images ? RowSpan(sample) : rows);
   double brightest = 1;
   for (const ValueMoments& column : moments) brightest = std::max({brightest, column.high(), -column.low()});
   const std::optional<double> common = encoding.robust ? common_scale(moments, images) : std::nullopt;

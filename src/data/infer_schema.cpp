@@ -138,7 +138,7 @@ ColumnSummary block_summary(const Block& block) {
 }  // namespace
 
 Schema infer_schema(const Table& table, std::span<const std::uint32_t> rows, std::span<const std::string> targets,
-                    const ColumnOptions& options, const SchemaRules& rules, const Run& run) {
+                    const ColumnOptions& options, const SchemaRules& rules, const Run& run, WordCounts* ready) {
   using Verdict = Recognized::Verdict;
   check_lengths(table);
   if (rows.empty()) refuse("{} has no rows to learn from", table.source);
@@ -189,6 +189,7 @@ Schema infer_schema(const Table& table, std::span<const std::uint32_t> rows, std
     if (column.verdict == Verdict::used) {
       line.kind = name_of(column.spec.kind);
       line.detail = std::move(column.detail);
+      if (ready != nullptr && column.word_counts) ready->push_back(std::move(*column.word_counts));
       schema.inputs.push_back(std::move(column.spec));
     } else {
       line.detail = column.verdict == Verdict::id ? "an ID" : (column.detail == "empty" ? "empty" : "constant");

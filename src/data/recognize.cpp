@@ -178,7 +178,9 @@ class Recognizer {
     VocabularyRules rules{.max_words = options_.max_words.value_or(kDefaultMaxWords), .pairs = spec.word_pairs};
     // In a handful of rows hardly any word repeats.
     if (rows_.size() >= kRowsThatRepeatWords) rules.min_rows = rules_.min_word_rows;
-    spec.categories = learn_vocabulary(text, counts, rules);
+    LearntWords learnt = learn_words(text, counts, rules);
+    spec.categories = std::move(learnt.vocabulary);
+    result_.word_counts = std::move(learnt.counts);
     const size_t cells = std::accumulate(counts.begin(), counts.end(), size_t{0});
     finish(counted(spec.categories.size(), "word") + (spec.word_pairs ? " and pairs" : ""), rows_.size() - cells,
            spec.categories.empty());

@@ -21,6 +21,7 @@ struct Recognized {
   Verdict verdict = Verdict::used;
   std::string detail;  ///< For the summary.
   std::string notice;
+  std::optional<SparseMatrix> word_counts;  ///< Of every row of a text column.
   bool has_phrases = false;  ///< Too short for free text beside other columns, but better so than nothing.
 };
 

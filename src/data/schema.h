@@ -51,12 +51,17 @@ struct SchemaRules {
   bool grows = false;                 ///< A resumed model takes in new categories, words and classes.
 };
 
+/// The word counts that learning a table's vocabularies has made, in the order of the text inputs.
+using WordCounts = std::vector<SparseMatrix>;
+
 /// Decides from `rows` alone. `targets` are the target columns' names, as the table spells them.
 Schema infer_schema(const Table& table, std::span<const std::uint32_t> rows, std::span<const std::string> targets,
-                    const ColumnOptions& options, const SchemaRules& rules, const Run& run);
+                    const ColumnOptions& options, const SchemaRules& rules, const Run& run,
+                    WordCounts* ready = nullptr);
 
 /// Finds the schema's columns in a table, by name, and converts them. Counts unseen values in a notice.
-Frame bind(const Schema& schema, const Table& table, const Run& run);
+/// With the counts that `infer_schema` left of this same table, its text is not read again.
+Frame bind(const Schema& schema, const Table& table, const Run& run, WordCounts ready = {});
 
 /// Adds what the schema knows to `options`, so that reading another file guesses nothing again.
 ReadOptions read_options_for(const Schema& schema, ReadOptions options);

@@ -207,6 +207,7 @@ void bind_weights(const Table& table, const Column& column, TargetValues& values
 }  // namespace
 
 TargetSpec infer_target(const Table& table, const ColumnOptions& options) {
+  check_lengths(table);
   if (options.task == Task::unsupervised)
     refuse("--task is classification or regression; to learn without a target, choose another --model");
   const std::vector<const Column*> columns = find_targets(table, options);

@@ -3,6 +3,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "core/text.h"
@@ -123,84 +124,174 @@ class Tokenizer {
   std::string pair_;
 };
 
-/// The first levels of at most one part for each thread, and the end, so that the parts hold about as many bytes.
-std::vector<size_t> share_levels(const Column& column) {
+/// The levels in at most one part for each thread, of about as many bytes each.
+std::vector<std::span<const std::string>> share_levels(const Column& column) {
   constexpr size_t kBytesPerPart = size_t{1} << 16;
   size_t bytes = 0;
   for (const std::string& level : column.levels) bytes += level.size();
   const size_t parts = bytes < 2 * kBytesPerPart ? 1 : std::min(bytes / kBytesPerPart, thread_count());
-  std::vector<size_t> firsts{0};
-  for (size_t level = 0, passed = 0; level < column.levels.size() && firsts.size() < parts; ++level) {
-    if (passed * parts >= bytes * firsts.size()) firsts.push_back(level);
-    passed += column.levels[level].size();
+  std::vector<std::span<const std::string>> shares;
+  auto first = column.levels.begin();
+  size_t passed = 0;
+  for (auto level = first; shares.size() + 1 < parts && level != column.levels.end(); ++level) {
+    if (passed * parts >= bytes * (shares.size() + 1)) shares.emplace_back(std::exchange(first, level), level);
+    passed += level->size();
   }
-  firsts.push_back(column.levels.size());
-  return firsts;
+  shares.emplace_back(first, column.levels.end());
+  return shares;
 }
 
-/// In how many rows each word stands.
-struct WordCensus {
-  struct Tally {
-    std::uint32_t rows = 0;
-    std::uint32_t last_level = WordTable::kAbsent;
+/// The distinct words of some consecutive levels, with their counts.
+struct WordBags {
+  struct Entry {
+    std::uint32_t word;
+    std::uint32_t count;
   };
 
-  WordTable words;
-  std::vector<Tally> tallies;
+  AlignedVector<Entry> entries;
+  std::vector<size_t> ends{0};
 
-  Tally& tally_of(std::string_view word) {
-    const std::uint32_t id = words.add(word);
-    return id < tallies.size() ? tallies[id] : tallies.emplace_back();
+  std::span<const Entry> operator[](size_t i) const {
+    return std::span(entries).subspan(ends[i], ends[i + 1] - ends[i]);
+  }
+
+  /// Gives each word the number `numbers[word]`, and drops those that have none.
+  void renumber(std::span<const std::uint32_t> numbers) {
+    size_t kept = 0;
+    for (size_t i = 1, next = 0; i < ends.size(); ++i) {
+      for (; next < ends[i]; ++next) {
+        entries[kept] = {numbers[entries[next].word], entries[next].count};
+        kept += entries[kept].word != WordTable::kAbsent;
+      }
+      ends[i] = kept;
+    }
   }
 };
 
-}  // namespace
-
-std::vector<std::string> learn_vocabulary(const Column& column, std::span<const std::uint32_t> counts,
-                                          const VocabularyRules& rules) {
-  const std::vector<size_t> firsts = share_levels(column);
-  std::vector<WordCensus> parts(firsts.size() - 1);
-  parallel_for(parts.size(), [&](size_t part) {
-    Tokenizer tokenizer(rules.pairs);
-    WordCensus census;
-    for (auto level = static_cast<std::uint32_t>(firsts[part]); level < firsts[part + 1]; ++level) {
-      if (counts[level] == 0) continue;
-      tokenizer.for_each_word(column.levels[level], [&, rows = counts[level]](std::string_view word) {
-        WordCensus::Tally& tally = census.tally_of(word);
-        tally = {tally.rows + rows * (tally.last_level != level), level};
-      });
+/// `id_of(word)` is the word's number in `words`, which it may add to, or kAbsent.
+template <class IdOf>
+WordBags bag_words(std::span<const std::string> levels, bool pairs, const WordTable& words, const IdOf& id_of) {
+  constexpr size_t kBytesPerEntry = 8;  // about, in prose
+  WordBags bags;
+  size_t bytes = 0;
+  for (const std::string& level : levels) bytes += level.size();
+  bags.entries.reserve(bytes / kBytesPerEntry);
+  Tokenizer tokenizer(pairs);
+  std::vector<std::uint32_t> occurrences;
+  std::vector<std::uint32_t> ids;
+  for (const std::string& level : levels) {
+    ids.clear();
+    tokenizer.for_each_word(level, [&](std::string_view word) {
+      if (const std::uint32_t id = id_of(word); id != WordTable::kAbsent) ids.push_back(id);
+    });
+    occurrences.resize(words.size());
+    size_t distinct = 0;
+    for (const std::uint32_t id : ids) {
+      ids[distinct] = id;
+      distinct += occurrences[id]++ == 0;
     }
-    parts[part] = std::move(census);
-  });
-  WordCensus& all = parts[0];
-  for (const WordCensus& part : std::span(parts).subspan(1)) {
-    for (size_t id = 0; id < part.words.size(); ++id) all.tally_of(part.words[id]).rows += part.tallies[id].rows;
+    for (const std::uint32_t id : std::span(ids).first(distinct))
+      bags.entries.push_back({id, std::exchange(occurrences[id], 0)});
+    bags.ends.push_back(bags.entries.size());
   }
+  return bags;
+}
 
+SparseMatrix spread_bags(const Column& column, std::span<const WordBags> parts, size_t cols) {
+  std::vector<std::span<const WordBags::Entry>> by_level(1);  // the first is for an empty cell
+  by_level.reserve(column.levels.size() + 1);
+  for (const WordBags& part : parts) {
+    for (size_t i = 0; i + 1 < part.ends.size(); ++i) by_level.push_back(part[i]);
+  }
+  SparseMatrix counts{.cols = cols};
+  counts.offsets.resize(column.codes.size() + 1);
+  for (size_t row = 0; row < column.codes.size(); ++row) {
+    counts.offsets[row + 1] = counts.offsets[row] + by_level[column.codes[row] + 1].size();
+  }
+  counts.indices.resize(counts.offsets.back());
+  counts.values.resize(counts.offsets.back());
+  parallel_blocks(column.codes.size(), kLevelsPerTask, [&](size_t first, size_t rows) {
+    for (size_t row = first, at = counts.offsets[first]; row < first + rows; ++row) {
+      for (const WordBags::Entry& entry : by_level[column.codes[row] + 1]) {
+        counts.indices[at] = entry.word;
+        counts.values[at++] = static_cast<float>(entry.count);
+      }
+    }
+  });
+  return counts;
+}
+
+/// The numbers of the words to keep, in the order of their spelling. `rows` says in how many each stands.
+std::vector<std::uint32_t> choose_words(const WordTable& words, std::span<const std::uint32_t> rows,
+                                        const VocabularyRules& rules) {
   struct Candidate {
     std::uint64_t start;  // the first eight bytes as a number, which settle most comparisons
     std::uint32_t id;
-    std::uint32_t rows;
   };
   std::vector<Candidate> kept;
-  for (std::uint32_t id = 0; id < all.words.size(); ++id) {
-    if (all.tallies[id].rows < rules.min_rows) continue;
-    kept.push_back({__builtin_bswap64(WordTable::head_of<std::uint64_t>(all.words[id])), id, all.tallies[id].rows});
+  kept.reserve(words.size());
+  for (std::uint32_t id = 0; id < words.size(); ++id) {
+    if (rows[id] >= rules.min_rows)
+      kept.push_back({__builtin_bswap64(WordTable::head_of<std::uint64_t>(words[id])), id});
   }
   const auto by_spelling = [&](const Candidate& a, const Candidate& b) {
-    return a.start != b.start ? a.start < b.start : all.words[a.id] < all.words[b.id];
+    return a.start != b.start ? a.start < b.start : words[a.id] < words[b.id];
   };
   if (kept.size() > rules.max_words) {
     std::ranges::nth_element(kept, kept.begin() + rules.max_words, [&](const Candidate& a, const Candidate& b) {
-      return a.rows != b.rows ? a.rows > b.rows : by_spelling(a, b);
+      return rows[a.id] != rows[b.id] ? rows[a.id] > rows[b.id] : by_spelling(a, b);
     });
     kept.resize(rules.max_words);
   }
   std::ranges::sort(kept, by_spelling);
-  std::vector<std::string> vocabulary;
-  vocabulary.reserve(kept.size());
-  for (const Candidate& word : kept) vocabulary.emplace_back(all.words[word.id]);
-  return vocabulary;
+  std::vector<std::uint32_t> ids(kept.size());
+  std::ranges::transform(kept, ids.begin(), &Candidate::id);
+  return ids;
+}
+
+}  // namespace
+
+LearntWords learn_words(const Column& column, std::span<const std::uint32_t> counts, const VocabularyRules& rules) {
+  const std::vector<std::span<const std::string>> shares = share_levels(column);
+  std::vector<WordBags> bags(shares.size());
+  std::vector<WordTable> tables(shares.size());
+  std::vector<std::vector<std::uint32_t>> rows(shares.size());
+  parallel_for(shares.size(), [&](size_t part) {
+    WordTable words;
+    bags[part] = bag_words(shares[part], rules.pairs, words, [&](std::string_view word) { return words.add(word); });
+    rows[part].resize(words.size());
+    const std::uint32_t* count = counts.data() + (shares[part].data() - column.levels.data());
+    for (size_t i = 0; i < shares[part].size(); ++i) {
+      for (const WordBags::Entry& entry : bags[part][i]) rows[part][entry.word] += count[i];
+    }
+    tables[part] = std::move(words);
+  });
+
+  // The first part's table takes in the others' words. `numbers` leads from each part's own to those, then to the
+  // columns.
+  WordTable& all = tables[0];
+  std::vector<std::vector<std::uint32_t>> numbers(shares.size());
+  numbers[0].resize(all.size());
+  std::iota(numbers[0].begin(), numbers[0].end(), 0);
+  for (size_t part = 1; part < shares.size(); ++part) {
+    for (size_t id = 0; id < tables[part].size(); ++id) numbers[part].push_back(all.add(tables[part][id]));
+    rows[0].resize(all.size());
+    for (size_t id = 0; id < tables[part].size(); ++id) rows[0][numbers[part][id]] += rows[part][id];
+  }
+  LearntWords learnt;
+  std::vector<std::uint32_t> columns(all.size(), WordTable::kAbsent);
+  const std::vector<std::uint32_t> chosen = choose_words(all, rows[0], rules);
+  learnt.vocabulary.reserve(chosen.size());
+  for (const std::uint32_t id : chosen) {
+    columns[id] = static_cast<std::uint32_t>(learnt.vocabulary.size());
+    learnt.vocabulary.emplace_back(all[id]);
+  }
+  parallel_for(shares.size(), [&](size_t part) {
+    for (std::uint32_t& number : numbers[part]) number = columns[number];
+    bags[part].renumber(numbers[part]);
+  });
+  learnt.counts = spread_bags(column, bags, chosen.size());
+  return learnt;
 }
 
 SparseMatrix count_words(const Column& column, std::span<const std::string> vocabulary, bool pairs) {
@@ -210,56 +301,12 @@ SparseMatrix count_words(const Column& column, std::span<const std::string> voca
     padded_word.assign(word).append(WordTable::kHeadBytes, '\0');
     words.add({padded_word.data(), word.size()});
   }
-
-  struct Entry {
-    std::uint32_t word;
-    std::uint32_t count;
-  };
-  const std::vector<size_t> firsts = share_levels(column);
-  std::vector<AlignedVector<Entry>> parts(firsts.size() - 1);
-  std::vector<std::span<const Entry>> by_level(column.levels.size());
-  parallel_for(parts.size(), [&](size_t part) {
-    Tokenizer tokenizer(pairs);
-    AlignedVector<Entry> entries;
-    std::vector<size_t> ends{0};
-    std::vector<std::uint32_t> occurrences(words.size());
-    std::vector<std::uint32_t> distinct(words.size() + 1);
-    for (size_t level = firsts[part]; level < firsts[part + 1]; ++level) {
-      size_t found = 0;
-      tokenizer.for_each_word(column.levels[level], [&](std::string_view word) {
-        const std::uint32_t id = distinct[found] = words.find(word);
-        if (id != WordTable::kAbsent) found += occurrences[id]++ == 0;
-      });
-      for (const std::uint32_t id : std::span(distinct).first(found)) {
-        entries.push_back({id, std::exchange(occurrences[id], 0)});
-      }
-      ends.push_back(entries.size());
-    }
-    for (size_t i = 0; i + 1 < ends.size(); ++i) {
-      by_level[firsts[part] + i] = std::span(entries).subspan(ends[i], ends[i + 1] - ends[i]);
-    }
-    parts[part] = std::move(entries);
+  const std::vector<std::span<const std::string>> shares = share_levels(column);
+  std::vector<WordBags> bags(shares.size());
+  parallel_for(shares.size(), [&](size_t part) {
+    bags[part] = bag_words(shares[part], pairs, words, [&](std::string_view word) { return words.find(word); });
   });
-
-  const auto entries_of = [&](size_t row) {
-    return column.codes[row] == Column::kEmpty ? std::span<const Entry>() : by_level[column.codes[row]];
-  };
-  SparseMatrix counts{.cols = vocabulary.size()};
-  counts.offsets.resize(column.codes.size() + 1);
-  for (size_t row = 0; row < column.codes.size(); ++row) {
-    counts.offsets[row + 1] = counts.offsets[row] + entries_of(row).size();
-  }
-  counts.indices.resize(counts.offsets.back());
-  counts.values.resize(counts.offsets.back());
-  parallel_blocks(column.codes.size(), kLevelsPerTask, [&](size_t first, size_t rows) {
-    for (size_t row = first, at = counts.offsets[first]; row < first + rows; ++row) {
-      for (const Entry& entry : entries_of(row)) {
-        counts.indices[at] = entry.word;
-        counts.values[at++] = static_cast<float>(entry.count);
-      }
-    }
-  });
-  return counts;
+  return spread_bags(column, bags, vocabulary.size());
 }
 
 Wordiness measure_wordiness(const Column& column, std::span<const std::uint32_t> counts) {

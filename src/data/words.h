@@ -23,9 +23,13 @@ struct VocabularyRules {
   bool pairs = false;
 };
 
-/// The sorted words of a text column. `counts` says in how many of the rows that matter each level stands.
-std::vector<std::string> learn_vocabulary(const Column& column, std::span<const std::uint32_t> counts,
-                                          const VocabularyRules& rules);
+struct LearntWords {
+  std::vector<std::string> vocabulary;  ///< Sorted.
+  SparseMatrix counts;                  ///< As `count_words` would give them.
+};
+
+/// `counts` says in how many of the rows to learn from each level of a text column stands.
+LearntWords learn_words(const Column& column, std::span<const std::uint32_t> counts, const VocabularyRules& rules);
 
 /// For each row, how often each word of the vocabulary occurs, in order of first occurrence. Other words are dropped.
 SparseMatrix count_words(const Column& column, std::span<const std::string> vocabulary, bool pairs);

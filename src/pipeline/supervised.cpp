@@ -137,12 +137,13 @@ TrainingData prepare_training(const Table& data, const TrainOptions& options, co
   std::set_union(result.splits[0].train.begin(), result.splits[0].train.end(), other.begin(), other.end(),
                  std::back_inserter(result.fitted));
 
+  WordCounts words;
   pipeline.schema = resumed != nullptr
                         ? resumed->schema
-                        : infer_schema(data, result.fitted, pipeline.target.names, options.columns, rules, run);
+                        : infer_schema(data, result.fitted, pipeline.target.names, options.columns, rules, run, &words);
   if (grows) pipeline.schema = extend_schema(std::move(pipeline.schema), data, result.fitted, options.columns);
   if (options.on_columns) options.on_columns(describe_columns(pipeline));
-  result.rows.frame = spinet::bind(pipeline.schema, data, resumed != nullptr ? run : Run{});
+  result.rows.frame = spinet::bind(pipeline.schema, data, resumed != nullptr ? run : Run{}, std::move(words));
 
   if (resumed != nullptr) pipeline.history = resumed->history;
   pipeline.history.rows = result.fitted.size();

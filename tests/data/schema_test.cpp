@@ -161,7 +161,7 @@ TEST(Words, AreFoldedInAnyScript) {
   const Column column = text(
       "t", {"The THE, the a I'm x_1 internationalisation internationalisations", "Straße—STRASSE “Привет” 好吃😀", ""});
   const std::vector<std::uint32_t> counts{1, 1};
-  const auto vocabulary = learn_vocabulary(column, counts, {.max_words = 100});
+  const auto vocabulary = learn_words(column, counts, {.max_words = 100}).vocabulary;
   EXPECT_THAT(vocabulary, ElementsAre("internationalisation", "internationalisations", "strasse", "the", "x_1",
                                       "привет", "吃", "好", "😀"));
   const SparseMatrix matrix = count_words(column, vocabulary, false);
@@ -173,20 +173,21 @@ TEST(Words, AreFoldedInAnyScript) {
 TEST(Words, KeepsPairsAndTheMostFrequent) {
   const Column column = text("t", {"not good", "not good at all", "good"});
   const std::vector<std::uint32_t> counts{1, 1, 1};
-  EXPECT_THAT(learn_vocabulary(column, counts, {.max_words = 3, .pairs = true}),
+  EXPECT_THAT(learn_words(column, counts, {.max_words = 3, .pairs = true}).vocabulary,
               ElementsAre("good", "not", "not good"));
-  EXPECT_THAT(learn_vocabulary(column, counts, {.max_words = 9, .min_rows = 3}), ElementsAre("good"));
+  EXPECT_THAT(learn_words(column, counts, {.max_words = 9, .min_rows = 3}).vocabulary, ElementsAre("good"));
 }
 
 TEST(Words, DoNotDependOnThreads) {
   const Column column =
       text("t", cells_from(9000, [](size_t i) { return fmt::format("w{} longer_word_{} all", i, i % 7); }));
   const std::vector<std::uint32_t> counts(9000, 1);
-  const auto learn = [&] { return learn_vocabulary(column, counts, {.max_words = 5000}); };
+  const auto learn = [&] { return learn_words(column, counts, {.max_words = 5000}).vocabulary; };
   const auto vocabulary = with_threads(1, learn);
   EXPECT_EQ(with_threads(2, learn), vocabulary);
   const SparseMatrix matrix = count_words(column, vocabulary, false);
   EXPECT_EQ(matrix.values.size(), 2 * 9000 + 5000 - 8);
+  EXPECT_EQ(learn_words(column, counts, {.max_words = 5000}).counts.indices, matrix.indices);
 }
 
 TEST_F(SchemaTest, TellsSentencesFromNames) {

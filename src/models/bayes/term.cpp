@@ -33,7 +33,10 @@ using KnownFlaws = std::optional<kernels::TileFlaws>;
 template <class T>
 KnownFlaws fetch(MatrixView<const T> in, const Slice& slice, Rows rows, MatrixView<double> out) {
   if (slice.count == 1) {
-    for (size_t r = 0; r < rows.size(); ++r) out(r, 0) = in(rows[r], slice.first);
+    // Many columns are more streams than the processor follows, so each asks for its next tile.
+    const T* from = in.data + slice.first;
+    for (size_t r = 0; r < rows.size(); r += 8) __builtin_prefetch(from + (rows[r] + rows.size()) * in.stride, 0, 2);
+    for (size_t r = 0; r < rows.size(); ++r) out(r, 0) = from[rows[r] * in.stride];
   } else if constexpr (std::is_same_v<T, float> || std::is_same_v<T, std::uint8_t>) {
     return kernels::widen(in.slice_cols(slice.first, slice.count), rows, out);
   } else {

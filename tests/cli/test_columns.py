@@ -1,0 +1,44 @@
+"""Decisions about columns hold from the training file to later ones."""
+
+ROWS = [(f"{i % 7}.5", ["NA", "EU", "007"][i % 3], f"{1 + i % 28}/02/2021", "ab"[i % 7 > 3]) for i in range(60)]
+
+
+def lines(rows):
+    return "".join(",".join(row) + "\n" for row in rows)
+
+
+def test_later_files_in_other_shapes_get_the_same_answers(spinet):
+    spinet.write("d.csv", "x,region,day,y\n" + lines(ROWS))
+    spinet("train", "d.csv", "--target", "y", "--model", "bayes", "-o", "m.spinet")
+    expected = spinet("predict", "m.spinet", "d.csv", "--proba").stdout.splitlines()
+    variants = [
+        lines(ROWS),
+        lines(row[:3] for row in ROWS),
+        "Day ,extra,REGION,x\n" + lines((day, "1", region, x) for x, region, day, _ in ROWS),
+    ]
+    for text in variants:
+        assert spinet("predict", "m.spinet", "-", "--proba", input=text).stdout.splitlines() == expected
+    for i in range(3):  # alone, "NA" looks missing, "007" like a number, and the date could be American
+        alone = spinet("predict", "m.spinet", "-", "--proba", input="x,region,day\n" + lines([ROWS[i][:3]]))
+        assert alone.stdout.splitlines()[1] == expected[1 + i]
+    assert "'region'" in spinet.refusal("predict", "m.spinet", spinet.write("few.csv", "x,day\n1,1/2/2021\n"))
+
+
+def test_a_headerless_file_may_lack_a_target_that_stood_first(spinet):
+    spinet.write("d.csv", lines((y, x, region) for x, region, _, y in ROWS))
+    spinet("train", "d.csv", "--target", 1, "--model", "bayes", "-o", "m.spinet")
+    without = spinet("predict", "m.spinet", "-", input=lines(row[:2] for row in ROWS))
+    assert without.stdout.split()[1:] == [row[3] for row in ROWS]
+
+
+def test_a_slip_among_numbers_is_named_with_its_line(spinet):
+    spinet.write("d.csv", "x,region,day,y\n" + lines([*ROWS[:9], ("12 kg", *ROWS[9][1:]), *ROWS[10:]]))
+    message = spinet.refusal("train", "d.csv", "--target", "y", "-o", "m.spinet")
+    assert "line 11" in message and "'12 kg'" in message
+
+
+def test_adult_labels_with_a_full_stop(spinet, data):
+    spinet("train", data / "tables/adult-train.csv.gz", "--target", 15, "--model", "bayes", "-o", "m.spinet")
+    done = spinet("evaluate", "m.spinet", data / "tables/adult-test.csv.gz")
+    assert "'<=50K.'" in done.stderr and "'<=50K'" in done.stderr
+    assert spinet.json("evaluate", "m.spinet", data / "tables/adult-test.csv.gz")["accuracy"] > 0.82
