@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "core/errors.h"
@@ -81,8 +82,36 @@ boltzmann::Trained fit_general(const boltzmann::Job& job, const UnitCodec& codec
   return boltzmann::train_general(job, list.links(), codec.natural_states());
 }
 
+/// Whether the numbers are a few whole ones that repeat, as ratings, counts and codes are.
+bool are_few_whole_numbers(std::span<const double> numbers) {
+  constexpr size_t kMostValues = 12;
+  std::vector<double> values;
+  for (const double number : numbers) {
+    if (std::isnan(number) || std::ranges::find(values, number) != values.end()) continue;
+    if (number != std::floor(number) || values.size() == kMostValues) return false;
+    values.push_back(number);
+  }
+  return values.size() > 2 && 3 * values.size() <= numbers.size();
+}
+
+/// Such columns become categories, unless the options say otherwise: a Gaussian unit would draw 1.7 children.
+void add_coded_categories(const Table& data, ColumnOptions& columns) {
+  const auto has_white = [](const Column& column) { return std::ranges::count(column.numbers, 255) > 0; };
+  if (data.columns.size() >= kLeastPixelColumns && std::ranges::any_of(data.columns, has_white)) return;
+  const ColumnLookup lookup(data);
+  std::set<std::optional<size_t>> named;
+  for (const auto* names : {&columns.numbers, &columns.dates, &columns.text, &columns.ignore}) {
+    for (const std::string& name : *names) named.insert(lookup.find(name));
+  }
+  for (size_t i = 0; i < data.columns.size(); ++i) {
+    const Column& column = data.columns[i];
+    if (!named.contains(i) && are_few_whole_numbers(column.numbers)) columns.categories.push_back(column.name);
+  }
+}
+
 /// Every column is modelled, but for the labels that come with images.
-ColumnOptions modelled_columns(const Table& data, ColumnOptions columns) {
+ColumnOptions modelled_columns(const Table& data, const TrainOptions& options) {
+  ColumnOptions columns = options.columns;
   if (!columns.target.empty() || columns.task) {
     refuse(
         "a Boltzmann machine models all columns alike, and has no --target or --task; --ignore leaves a column out, "
@@ -94,6 +123,7 @@ ColumnOptions modelled_columns(const Table& data, ColumnOptions columns) {
   const bool is_labelled = data.block.cols() > 0 && data.columns.size() == 1;
   if (is_labelled && columns.categories.empty() && columns.numbers.empty())
     columns.ignore.push_back(data.columns[0].name);
+  if (!options.boltzmann.visible && options.resume == nullptr) add_coded_categories(data, columns);
   return columns;
 }
 
@@ -139,7 +169,7 @@ template <bool kRestricted>
 Pipeline train_machine(const Table& data, const TrainOptions& given, const Run& run) {
   const TrainOptions options = given.resume != nullptr ? resumed_options(given) : given;
   const BoltzmannEstimator* resumed = given.resume != nullptr ? &BoltzmannEstimator::of(*given.resume) : nullptr;
-  const ColumnOptions columns = modelled_columns(data, options.columns);
+  const ColumnOptions columns = modelled_columns(data, options);
   if (data.rows() == 0) refuse("{} has no rows to learn from", data.source);
   Pipeline pipeline{.target = {.task = Task::unsupervised}};
   pipeline.schema = resumed != nullptr ? given.resume->pipeline().schema

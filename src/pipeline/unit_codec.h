@@ -11,6 +11,9 @@
 
 namespace spinet {
 
+/// From this many columns on, a table of 0 to 255 holds pixels.
+inline constexpr size_t kLeastPixelColumns = 64;
+
 /// How one source, an input of the schema or a column of its block, becomes visible units.
 struct UnitCode {
   enum class Kind : std::uint8_t {

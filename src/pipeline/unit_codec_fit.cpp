@@ -47,14 +47,13 @@ std::optional<Shades> block_shades(const Frame& frame) {
 
 /// Many columns of 0 to 255 are the pixels of a table.
 std::optional<Shades> column_shades(std::span<const ValueSurvey> surveys) {
-  constexpr size_t kLeastPixels = 64;
   ValueSurvey all;
   for (const ValueSurvey& survey : surveys) {
     all.add(survey.moments.low());
     all.add(survey.moments.high());
     all.many_valued = all.many_valued || survey.many_valued;
   }
-  if (surveys.size() < kLeastPixels || all.moments.low() != 0 || all.moments.high() != 255) return std::nullopt;
+  if (surveys.size() < kLeastPixelColumns || all.moments.low() != 0 || all.moments.high() != 255) return std::nullopt;
   return Shades{255, all.many_valued};
 }
 

@@ -94,6 +94,13 @@ def test_categories_are_filled_in_drawn_and_scored(spinet, options, gaps):
     assert scored["method"] == "exact" and scored["log_likelihood"] == pytest.approx(-entropy, abs=0.1)
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_few_whole_numbers_come_back_as_they_are(spinet, kind):
+    table = spinet.write("ratings.csv", table_text(["stars", "liked"], [[1, 0], [2, 0], [5, 1]] * 20))
+    train(spinet, table, kind, "--epochs", 5)
+    assert {row["stars"] for row in records(spinet("sample", "model", "--count", 100).stdout)} == {"1", "2", "5"}
+
+
 def test_gaussian_units_fit_two_clusters_in_the_data_s_own_units(spinet):
     draw = np.random.default_rng(0)
     side = draw.integers(0, 2, (1000, 1))
