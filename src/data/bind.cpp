@@ -42,9 +42,11 @@ std::vector<const Column*> find_inputs(const Schema& schema, const Table& table)
     }
   }
   if (lacking.empty()) return columns;
-  refuse("{} lacks the {} {}, which the model needs. {}", table.source, lacking.size() == 1 ? "column" : "columns",
+  const bool may_lack_header = table.has_header && columns.empty() && table.columns.size() >= schema.inputs.size();
+  refuse("{} lacks the {} {}, which the model needs. {}{}", table.source, lacking.size() == 1 ? "column" : "columns",
          quote_some(lacking, 10),
-         table.columns.empty() ? "It has no named columns" : "Its columns are " + lookup.list_names());
+         table.columns.empty() ? "It has no named columns" : "Its columns are " + lookup.list_names(),
+         may_lack_header ? ". If its first row is data, in the training file's order, give --header no" : "");
 }
 
 /// Returns a notice, or nothing.

@@ -11,15 +11,14 @@ def test_later_files_in_other_shapes_get_the_same_answers(spinet):
     spinet.write("d.csv", "x,region,day,y\n" + lines(ROWS))
     spinet("train", "d.csv", "--target", "y", "--model", "bayes", "-o", "m.spinet")
     expected = spinet("predict", "m.spinet", "d.csv", "--proba").stdout.splitlines()
-    variants = [
-        lines(ROWS),
-        lines(row[:3] for row in ROWS),
-        "Day ,extra,REGION,x\n" + lines((day, "1", region, x) for x, region, day, _ in ROWS),
-    ]
-    for text in variants:
-        assert spinet("predict", "m.spinet", "-", "--proba", input=text).stdout.splitlines() == expected
+    predict = ["predict", "m.spinet", "-", "--proba"]
+    for text in lines(ROWS), lines(row[:3] for row in ROWS):
+        assert spinet(*predict, "--header", "no", input=text).stdout.splitlines() == expected
+    assert "--header no" in spinet(*predict, input=lines(ROWS), status=2).stderr
+    shuffled = "Day ,extra,REGION,x\n" + lines((day, "1", region, x) for x, region, day, _ in ROWS)
+    assert spinet(*predict, input=shuffled).stdout.splitlines() == expected
     for i in range(3):  # alone, "NA" looks missing, "007" like a number, and the date could be American
-        alone = spinet("predict", "m.spinet", "-", "--proba", input="x,region,day\n" + lines([ROWS[i][:3]]))
+        alone = spinet(*predict, input="x,region,day\n" + lines([ROWS[i][:3]]))
         assert alone.stdout.splitlines()[1] == expected[1 + i]
     assert "'region'" in spinet.refusal("predict", "m.spinet", spinet.write("few.csv", "x,day\n1,1/2/2021\n"))
 
