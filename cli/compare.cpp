@@ -14,10 +14,6 @@
 namespace spinet::cli {
 namespace {
 
-std::string size_text(std::size_t bytes) {
-  return bytes < 1'000'000 ? fmt::format("{:.1f} kB", bytes / 1e3) : fmt::format("{:.1f} MB", bytes / 1e6);
-}
-
 std::string ranking_text(const Comparison& comparison) {
   const bool classes = comparison.task == Task::classification;
   const auto figure = [&](double x) { return classes ? fmt::format("{:.2f}%", 100 * x) : fmt::format("{:.5g}", x); };
