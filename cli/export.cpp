@@ -75,7 +75,7 @@ class ExportCommand : public Command {
     if (quantize != Quantization::none && !loss) console.notice("To see what int8 loses, add --test FILE.");
 
     Json json{{"output", output_}, {"bytes", bytes}};
-    std::string text = fmt::format("Wrote {} ({}).\n", output_, size_text(bytes));
+    std::string text = fmt::format("Wrote {} ({}).\n", output_, byte_count_text(bytes));
     if (export_format(output_, options_) == ExportFormat::c) {
       const Footprint size = c_footprint(model, quantize).value();
       json.update(footprint_json(size));

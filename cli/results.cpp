@@ -152,14 +152,14 @@ Json evaluation_json(const Evaluation& evaluation) {
   return json;
 }
 
-std::string size_text(std::size_t bytes) {
+std::string byte_count_text(std::size_t bytes) {
   if (bytes < 1000) return fmt::format("{} bytes", bytes);
   const bool small = bytes < 1'000'000;
   return fmt::format("{:.1f} {}", static_cast<double>(bytes) / (small ? 1e3 : 1e6), small ? "kB" : "MB");
 }
 
 std::string footprint_text(const Footprint& size) {
-  return fmt::format("{} of flash, {} of stack", size_text(size.flash), size_text(size.stack));
+  return fmt::format("{} of flash, {} of stack", byte_count_text(size.flash), byte_count_text(size.stack));
 }
 
 Json footprint_json(const Footprint& size) { return {{"flash_bytes", size.flash}, {"stack_bytes", size.stack}}; }

@@ -25,7 +25,7 @@ std::string evaluation_text(const Evaluation& evaluation);
 Json evaluation_json(const Evaluation& evaluation);
 
 /// Such as "12.5 kB".
-std::string size_text(std::size_t bytes);
+std::string byte_count_text(std::size_t bytes);
 std::string footprint_text(const Footprint& size);
 Json footprint_json(const Footprint& size);
 

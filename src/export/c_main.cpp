@@ -59,7 +59,13 @@ class CMain {
     const FileLayout& layout = schema_.layout;
     const size_t cells = std::max(cell_count(), layout.names.size()) + kSpareCells;
     const bool own = layout.format == FileFormat::csv && layout.separator != ' ';
-    return source_.fill(kCsvReader, {{"cells", fmt::to_string(cells)},
+    std::string separators{',', own ? layout.separator : ','};  // the first that the header holds is the one
+    for (const char other : {';', '\t'}) {
+      const auto holds = [&](const std::string& name) { return name.find(other) != name.npos; };
+      if (layout.header && std::ranges::none_of(layout.names, holds)) separators += other;
+    }
+    return source_.fill(kCsvReader, {{"separators", c_literal(separators)},
+                                     {"cells", fmt::to_string(cells)},
                                      {"bytes", fmt::to_string(kSpareBytes + 16 * cells)},
                                      {"separator", c_character(own ? layout.separator : ',')},
                                      {"quote", c_character(own ? layout.quote : '"')},
@@ -145,8 +151,8 @@ class CMain {
       if (input.kind == Input::Kind::category) {
         if (!std::exchange(has_categories_, true)) helpers_ += source_.fill(kCategorySpeller);
         value = source_.fill(
-            "@_spelling($keys, $count, $cell)",
-            {{"keys", header_.tables[i]}, {"count", fmt::to_string(header_.key_count(i))}, {"cell", cell}});
+            "@_spelling(csv, at[$i], $keys, $count)",
+            {{"keys", header_.tables[i]}, {"count", fmt::to_string(header_.key_count(i))}, {"i", fmt::to_string(i)}});
       }
       const char* counting =
           "\n  @_entry room$i[$size];\n  @_count_words(&$words, $value, room$i, $size, &row.$field);";

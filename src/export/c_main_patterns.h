@@ -14,6 +14,7 @@ typedef struct @_csv {
   FILE *file;
   long line;
   int count, separator; /* cells in this row; 0 until the first row has shown it */
+  char warned[$cells];  /* of an unseen category, for each column */
   char *cells[$cells];
   char text[$bytes];
 } @_csv;
@@ -30,9 +31,9 @@ typedef struct @_csv {
   if (c == EOF) return 0;
   csv->cells[0] = csv->text;
   csv->count = 1;
-  for (++csv->line; c != EOF && (quoted || c != '\n'); c = getc(csv->file)) {
+  for (++csv->line; c != EOF && (quoted || (c != '\n' && c != '\r')); c = getc(csv->file)) {
     if (size + 2 > sizeof csv->text || csv->count == $cells) @_fail(csv, "the row is too long", "");
-    if (!quoted && csv->separator == 0 && (c == ',' || c == $separator)) csv->separator = c;
+    if (!quoted && csv->separator == 0 && c != 0 && strchr($separators, c) != NULL) csv->separator = c;
     csv->text[size] = 0;
     if (quoted && c == quoted) {
       if ((c = getc(csv->file)) == quoted) csv->text[size++] = (char)c;
@@ -48,6 +49,7 @@ typedef struct @_csv {
       if (csv->line == 1 && size == 3 && memcmp(csv->text, "\357\273\277", 3) == 0) size = 0;
     }
   }
+  if (c == '\r' && (c = getc(csv->file)) != '\n') ungetc(c, csv->file);
   if (quoted) @_fail(csv, "a quote is never closed", "");
   if (csv->separator == 0 && size > 0) csv->separator = $separator;
   csv->text[size] = 0;
@@ -110,17 +112,23 @@ typedef struct @_csv {
 )C";
 
 inline constexpr std::string_view kCategorySpeller = R"C(
-/* A category that is a number may be spelt in another way: 1.0 for 1. */
-@@_STATIC inline const char *@_spelling(const @_key *keys, size_t count, const char *cell) {
-  const char *found = cell;
+/* A category that is a number may be spelt in another way: 1.0 for 1. A column's first unseen value is reported. */
+@@_STATIC inline const char *@_spelling(@_csv *csv, int column, const @_key *keys, size_t count) {
+  const char *cell = csv->cells[column], *found = cell;
+  if (@_find(keys, count, cell, strlen(cell)) >= 0 || @_is_missing(cell)) return cell;
   char *end;
   const double value = strtod(cell, &end);
+  const int is_number = *end == 0 && fabs(value) < 9e15;
   int alike = 0;
-  if (*end != 0 || end == cell || fabs(value) >= 9e15 || @_find(keys, count, cell, strlen(cell)) >= 0) return cell;
-  for (size_t i = 0; i < count; ++i) {
+  for (size_t i = 0; is_number && i < count; ++i) {
     if (strtod(keys[i].text, &end) == value && *end == 0 && alike++ == 0) found = keys[i].text;
   }
-  return alike == 1 ? found : cell;
+  if (alike == 1) return found;
+  if (!csv->warned[column]) {
+    fprintf(stderr, "line %ld: column %d has a value that the model does not know: %.60s\n", csv->line, column + 1, cell);
+  }
+  csv->warned[column] = 1;
+  return cell;
 }
 )C";
 
@@ -219,7 +227,7 @@ inline constexpr std::string_view kPlaceInOrder = R"C(
   if (taken != $count) @_fail(&csv, "expected a header with $count columns, apart from the target", "");)C";
 
 inline constexpr std::string_view kMainPattern = R"C(
-@@_STATIC inline void @_answer(const @_csv *csv, const int *at, int proba) {$row
+@@_STATIC inline void @_answer(@_csv *csv, const int *at, int proba) {$row
 $answer
   printf("\n");
 }
@@ -227,6 +235,7 @@ $answer
 int main(int argc, char **argv) {
   @_csv csv;
   int at[$count] = {0}, proba = 0;
+  memset(csv.warned, 0, sizeof csv.warned);
   csv.file = stdin;
   csv.line = csv.separator = 0;
   for (int i = 1; i < argc; ++i) {

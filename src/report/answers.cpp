@@ -41,6 +41,7 @@ void add_confusion(Page& page, const Evaluation& evaluation, std::span<const std
   std::ranges::sort(mixed, std::greater());
   mixed.resize(std::min(mixed.size(), kMostListedRows));
   std::vector<TextRow> rows;
+  rows.reserve(mixed.size());
   for (const auto& [count, truth, answer] : mixed)
     rows.push_back({labels[truth], labels[answer], fmt::to_string(count)});
   page.card("Commonest confusions", "", table({"truth", "answer", "rows"}, rows));
@@ -53,6 +54,7 @@ void add_class_table(Page& page, const Evaluation& evaluation) {
   classes.resize(std::min(classes.size(), kMostListedRows));
   const auto share = [](std::optional<double> value) { return value ? percent_text(*value) : ""; };
   std::vector<TextRow> rows;
+  rows.reserve(classes.size());
   for (const ClassResult* result : classes) {
     rows.push_back({result->label, fmt::to_string(result->rows), share(result->precision), share(result->recall)});
   }

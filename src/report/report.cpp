@@ -12,6 +12,7 @@
 #include "pipeline/explainer.h"
 #include "report/plots.h"
 #include "report/sections.h"
+#include "spinet/boltzmann.h"
 #include "spinet/explain.h"
 
 namespace spinet {
@@ -187,6 +188,9 @@ std::string report_html(const Model& model, const ReportOptions& options, const 
   run_with_threads(run.threads, [&] {
     if (model.kind() == "hopfield") {
       report::add_memory(page, model, options.data, run);
+    } else if (is_boltzmann(model)) {
+      report::add_machine(page, model, options.data, run);
+      report::add_learning_curves(page, model.history());
     } else {
       report::add_supervised(page, model, options, run);
     }

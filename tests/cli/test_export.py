@@ -236,6 +236,8 @@ def test_the_program_reads_files_as_people_save_them(spinet):
     lines = [f'1.0; {date} ;"{i},25";x\r\n' for i, date in enumerate([*dates, "2024-03", "Aug 2020", "NA"])]
     spinet.write("new.csv", "\ufeffZone;day;price;extra\r\n\r\n" + "".join(lines) + ";;;\r\n2;;12%;")
     assert_same_csv(run(program, spinet.folder / "new.csv").stdout, predicted(spinet, proba=False))
+    unseen = run(program, input="day\tprice\tzone\r\t1\tnorth\r\t2\tnorth\r")
+    assert len(rows_in(unseen.stdout)) == 3 and unseen.stderr.count("north") == 1
     for text, cause in [
         ("day,price\n", "lacks the column zone"),
         ("day,price,zone\n31/02/2024,1,1", "line 2: expected a date"),

@@ -93,6 +93,25 @@ def test_a_hopfield_memory(spinet):
     assert "hopfield" in spinet.refusal("export", "m.spinet", "-o", "m.h")
 
 
+def test_a_boltzmann_machine_shows_the_planted_coupling(spinet):
+    bits = np.random.default_rng(0).integers(0, 2, (300, 3))
+    rows = [[a, b, c, a if i % 10 else b] for i, (a, b, c) in enumerate(bits)]
+    spinet.write("a.csv", csv_text([["a", "b", "c", "twin"], *rows]))
+    spinet("train", "a.csv", "--model", "boltzmann", "--hidden", 0, "--report", "r.html", "-o", "m.spinet")
+    cards = cards_of(spinet.folder / "r.html")
+    assert {"Couplings", "Samples"} <= cards.keys()
+    assert texts_in(cards["Strongest couplings"])[:2] == ["a", "twin"]
+    assert "boltzmann" in spinet.refusal("export", "m.spinet", "-o", "m.onnx")
+
+
+def test_a_restricted_machine_of_images(spinet):
+    write_images(spinet)
+    spinet("train", "x", "--model", "rbm", "--hidden", 4, "--epochs", 2, "-o", "m.spinet")
+    spinet("report", "m.spinet", "-o", "r.html")
+    cards = cards_of(spinet.folder / "r.html")
+    assert picture_in(cards["Samples"]).std() > 0 and picture_in(cards["Weights as pictures"]).std() > 0
+
+
 @pytest.mark.parametrize("options", [[], ["--tempering", 8], ["--target", 10**6, "--time", 0.1]])
 def test_an_anneal_shows_the_energy_falling_and_keeps_its_result(spinet, options):
     edges = [(i, j) for i in range(1, 61) for j in range(1, i) if (i * j + i) % 7 < 2]
