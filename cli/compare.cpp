@@ -26,7 +26,7 @@ std::string ranking_text(const Comparison& comparison) {
     } else {
       row.push_back(fmt::format("{:.3f} s", standing.train_seconds));
       row.push_back(fmt::format("{:.2f} us", 1e6 * standing.predict_seconds_per_row));
-      row.push_back(size_text(standing.bytes));
+      row.push_back(byte_count_text(standing.bytes));
     }
   }
   return format_table(rows, "<>") + fmt::format("{} rows, {} held-out {}.\n", comparison.rows, comparison.folds,

@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <cstddef>
 
-namespace spinet {
+#include "core/huge_pages.h"
 
-/// Asks for huge pages, which are several times faster to fault in, wherever whole ones fit in a range.
-void prefer_huge_pages(void* memory, std::size_t bytes);
+namespace spinet {
 
 /// Makes room for `needed` values in a vector that will likely grow to `growth` times that, so that it is seldom
 /// copied. Room that is never written takes no memory.

@@ -53,8 +53,7 @@ void add_learning_curves(Page& page, const History& history) {
   }
   Series loss;
   for (const Epoch& epoch : history.epochs) loss.points.push_back({static_cast<double>(epoch.number), epoch.loss});
-  page.card("Training loss", "The mean over each epoch's rows, as they were met.",
-            plot(epochs, {"loss"}, {loss}, kept));
+  page.card("Training loss", "As training reported it for each epoch.", plot(epochs, {"loss"}, {loss}, kept));
 }
 
 void add_first_layer(Page& page, const Model& model) {
