@@ -187,8 +187,12 @@ class Recognizer {
   }
 
   void use_numbers(bool may_be_boolean) {
-    const Converted converted = to_numbers(table_, column_, Strays::missing);
-    const NumberRange range = range_of(converted.numbers, rows_);
+    Converted converted{.numbers = column_.numbers};
+    NumberRange range = column_.is_numeric() ? range_of(converted.numbers, rows_) : NumberRange();
+    if (std::isinf(range.low) || std::isinf(range.high)) {  // text, or numbers whose infinities must become gaps
+      converted = to_numbers(table_, column_, Strays::missing);
+      range = range_of(converted.numbers, rows_);
+    }
     const auto is_between = [&](std::uint32_t row) { return converted.numbers[row] > 0 && converted.numbers[row] < 1; };
     const bool binary = may_be_boolean && range.low == 0 && range.high == 1 && std::ranges::none_of(rows_, is_between);
     describe(binary ? ColumnKind::boolean : ColumnKind::number, range,

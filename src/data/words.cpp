@@ -8,7 +8,6 @@
 
 #include "core/text.h"
 #include "core/threads.h"
-#include "data/levels.h"
 #include "data/word_table.h"
 
 namespace spinet {
@@ -210,7 +209,8 @@ SparseMatrix spread_bags(const Column& column, std::span<const WordBags> parts, 
   }
   counts.indices.resize(counts.offsets.back());
   counts.values.resize(counts.offsets.back());
-  parallel_blocks(column.codes.size(), kLevelsPerTask, [&](size_t first, size_t rows) {
+  constexpr size_t kRowsPerTask = 512;
+  parallel_blocks(column.codes.size(), kRowsPerTask, [&](size_t first, size_t rows) {
     for (size_t row = first, at = counts.offsets[first]; row < first + rows; ++row) {
       for (const WordBags::Entry& entry : by_level[column.codes[row] + 1]) {
         counts.indices[at] = entry.word;

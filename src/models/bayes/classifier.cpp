@@ -94,9 +94,11 @@ Likelihood estimate_counts(const Term& term, const TermSums& sums, std::span<con
     }
   });
   result.weights_by_cell.resize(cells * classes + kernels::kTileLanes);
-  for (size_t c = 0; c < cells; ++c) {
-    for (size_t k = 0; k < classes; ++k) result.weights_by_cell[c * classes + k] = result.weights(k, c);
-  }
+  parallel_blocks(cells, ceil_div(kCellsWorthATask, classes), [&](size_t first, size_t count) {
+    for (size_t c = first; c < first + count; ++c) {
+      for (size_t k = 0; k < classes; ++k) result.weights_by_cell[c * classes + k] = result.weights(k, c);
+    }
+  });
   return result;
 }
 
