@@ -105,11 +105,12 @@ class LinearExplainer final : public Explainer {
     for (size_t feature = 0; feature < origins_.size(); ++feature) {
       const FeatureOrigin& origin = origins_[feature];
       for (size_t k = 0; k < outputs; ++k) leads[k] = weight(k, feature);
+      const double spread = spread_of(origin.place);
       const double mean = model_.shape.classification ? std::accumulate(leads.begin(), leads.end(), 0.0) / outputs : 0;
       for (size_t k = 0; k < outputs; ++k) {
         values[k] = leads[k] * origin.scale;
         leads[k] -= mean;
-        salience[k] = origin.is_number || !model_.shape.classification ? std::abs(leads[k]) : leads[k];
+        salience[k] = spread * (origin.is_number || !model_.shape.classification ? std::abs(leads[k]) : leads[k]);
       }
       const auto name = [&] { return name_of_place(schema_, origin.place) + origin.suffix; };
       const auto finding = [&](size_t k) {
@@ -121,6 +122,12 @@ class LinearExplainer final : public Explainer {
   }
 
  private:
+  /// About how much a feature varies, beside a standardised number: one category among many is seldom on.
+  double spread_of(DataPlace place) const {
+    if (place.input == schema_.inputs.size() || schema_.inputs[place.input].kind != ColumnKind::category) return 1;
+    return 1 / std::sqrt(1.0 + static_cast<double>(schema_.inputs[place.input].categories.size()));
+  }
+
   /// Of two classes, the first has no unit and the sum 0.
   template <class OfUnit>
   double in_target_units(size_t output, const OfUnit& of_unit) const {

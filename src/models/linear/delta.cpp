@@ -30,7 +30,12 @@ class DeltaLearner final : public OnlineLearner {
   }
 
   LoopOptions loop() const {
-    return linear_loop(job_, safe_rate(), job_.options.recipe == Recipe::plain ? Schedule::constant : Schedule::linear);
+    constexpr size_t kEpochsForClasses = 100;  // further ones mostly learn rare values by heart
+    LoopOptions loop =
+        linear_loop(job_, safe_rate(), job_.options.recipe == Recipe::plain ? Schedule::constant : Schedule::linear);
+    const bool is_open_ended = !job_.options.epochs && !job_.options.target_error;
+    if (is_open_ended && model_.output != Output::identity) loop.epochs = std::min(loop.epochs, kEpochsForClasses);
+    return loop;
   }
 
   LinearModel fit() {
