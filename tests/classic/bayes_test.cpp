@@ -181,7 +181,7 @@ TEST(Bayes, ChoosesADistributionForEachColumn) {
 TEST(Bayes, RowsFedOneAtATimeEqualOneFit) {
   Table table = mixed_table(60);
   std::vector<std::uint32_t> order = all_rows(table);
-  std::stable_partition(order.begin(), order.end(),  // X
+  std::stable_partition(order.begin(), order.end(),
                         [&](size_t row) { return table.columns[0].levels[table.columns[0].codes[row]] != "a"; });
   table = take_rows(table, order);  // the first class comes last, as do some words
   const TrainOptions options = bayes_options({.distribution = {"gaussian"}});
