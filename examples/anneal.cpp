@@ -13,6 +13,6 @@ int main() {
   }
   const spinet::Solution best = spinet::anneal(graph).best;
   std::printf("cut %g:", best.cut.value_or(0));
-  for (const int side : best.state) std::printf(" %+d", side);
+  for (const std::int8_t side : best.state) std::printf(" %+d", side);
   std::printf("\n");
 }
