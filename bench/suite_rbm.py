@@ -22,7 +22,7 @@ def binary_images(path: Path) -> np.ndarray:
 
 def first_bias(x: np.ndarray) -> np.ndarray:
     mean = (x.sum(0) + 0.5) / (len(x) + 1)
-    return np.log(mean / (1 - mean))
+    return np.asarray(np.log(mean / (1 - mean)))
 
 
 @torch.inference_mode()
