@@ -132,6 +132,56 @@ void forward_chunk(const OnLists& lists, const PackedMatrix& weights, const floa
   }
 }
 
+// The method of the four Russians (Arlazarov and others, 1970): the 16 sums of each four rows of weights are tabulated
+// once, and each row of states then adds one entry for the four. The tables in use fill 32 KB.
+constexpr size_t kSubsets = 16;
+constexpr size_t kTables = std::min<size_t>(8, 8192 / (kSubsets * kChunk));
+
+template <size_t kVectors>
+HWY_INLINE void tabulate_subsets(const float* weights, size_t stride, size_t panel_step, float* table) {
+  for (size_t v = 0; v < kVectors; ++v) {
+    const float* from = weights + v * kLanes / kPanel * panel_step + v * kLanes % kPanel;
+    const Vector low[]{zeros(), load(from), load(from + stride), hn::Add(load(from), load(from + stride))};
+    const Vector third = load(from + 2 * stride);
+    const Vector fourth = load(from + 3 * stride);
+    const Vector high[]{zeros(), third, fourth, hn::Add(third, fourth)};
+    SPINET_UNROLL for (size_t s = 0; s < kSubsets; ++s)
+        store(hn::Add(low[s % 4], high[s / 4]), table + (s * kVectors + v) * kLanes);
+  }
+}
+
+/// Row r of `bits` holds the states of row r.
+template <size_t kVectors = kChunk / kLanes>
+void forward_busy_chunk(MatrixView<const std::uint64_t> bits, const PackedMatrix& weights, const float* bias,
+                        size_t col, MatrixView<float> out) {
+  if constexpr (kVectors * kLanes > kPadding) {
+    if (chunk_width(weights, col) < kVectors * kLanes) {
+      return forward_busy_chunk<kVectors - kPadding / kLanes>(bits, weights, bias, col, out);
+    }
+  }
+  constexpr size_t kWidth = kVectors * kLanes;
+  HWY_ALIGN float tables[kTables][kSubsets * kWidth];
+  for (size_t first = 0; first < weights.rows(); first += 4 * kTables) {
+    const size_t count = std::min(kTables, ceil_div(weights.rows() - first, 4));
+    for (size_t t = 0; t < count; ++t) {
+      tabulate_subsets<kVectors>(weights.at(first + 4 * t, col), std::min(kPanel, kWidth),
+                                 kPanel * padded(weights.rows()), tables[t]);
+    }
+    for (size_t row = 0; row < out.rows; ++row) {
+      float* to = &out(row, col);
+      const float* start = first == 0 ? bias + col : to;
+      Vector sums[kVectors];
+      SPINET_UNROLL for (size_t v = 0; v < kVectors; ++v) sums[v] = load(start + v * kLanes);
+      std::uint64_t on = bits(row, first / 64) >> first % 64;
+      for (size_t t = 0; t < count; ++t, on >>= 4) {
+        const float* entry = tables[t] + on % kSubsets * kWidth;
+        SPINET_UNROLL for (size_t v = 0; v < kVectors; ++v) sums[v] = hn::Add(sums[v], load(entry + v * kLanes));
+      }
+      SPINET_UNROLL for (size_t v = 0; v < kVectors; ++v) store(sums[v], to + v * kLanes);
+    }
+  }
+}
+
 /// `firsts` is the first row of the states.
 template <size_t kVectors = kChunk / kLanes>
 void learn_chunk(const OnLists& lists, const float* firsts, MatrixView<const float> deltas, const WeightBlock& block,
@@ -189,6 +239,19 @@ void forward_states_on_target(MatrixView<const float> states, const PackedMatrix
     forward_chunk(lists, weights, bias, col, out);
 }
 
+void forward_busy_states_on_target(MatrixView<const float> states, const PackedMatrix& weights, const float* bias,
+                                   MatrixView<float> out) {
+  Matrix<std::uint64_t> bits(states.rows, ceil_div(states.cols, 64));
+  Vector strays = zeros();
+  for (size_t row = 0; row < states.rows; ++row) {
+    for (size_t col = 0; col < states.cols; col += 64) {
+      bits(row, col / 64) = bits_on(&states(row, col), std::min<size_t>(64, states.cols - col), strays);
+    }
+  }
+  for (size_t col = 0; col < weights.cols(); col += chunk_width(weights, col))
+    forward_busy_chunk(bits.view(), weights, bias, col, out);
+}
+
 void learn_states_on_target(MatrixView<const float> states, MatrixView<const float> deltas, size_t block,
                             const Learn& target) {
   const PackedMatrix& weights = *target.weights;
@@ -211,11 +274,17 @@ HWY_AFTER_NAMESPACE();
 namespace spinet::kernels {
 
 HWY_EXPORT(forward_states_on_target);
+HWY_EXPORT(forward_busy_states_on_target);
 HWY_EXPORT(learn_states_on_target);
 
 void forward_states(MatrixView<const float> states, const PackedMatrix& weights, const float* bias,
                     MatrixView<float> out) {
   HWY_DYNAMIC_DISPATCH(forward_states_on_target)(states, weights, bias, out);
+}
+
+void forward_busy_states(MatrixView<const float> states, const PackedMatrix& weights, const float* bias,
+                         MatrixView<float> out) {
+  HWY_DYNAMIC_DISPATCH(forward_busy_states_on_target)(states, weights, bias, out);
 }
 
 void learn_states(MatrixView<const float> states, MatrixView<const float> deltas, size_t block, const Learn& target) {

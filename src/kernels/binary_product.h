@@ -10,6 +10,11 @@ namespace spinet::kernels {
 void forward_states(MatrixView<const float> states, const PackedMatrix& weights, const float* bias,
                     MatrixView<float> out);
 
+/// The same for many rows of states that are all 0 or 1, and often on: about a third of the dense product's work,
+/// whatever their density. It rounds differently, but a row's result still does not depend on the rows beside it.
+void forward_busy_states(MatrixView<const float> states, const PackedMatrix& weights, const float* bias,
+                         MatrixView<float> out);
+
 /// Rows of the weights that one call of `learn_states` steps.
 inline constexpr size_t kStateBlock = 64;
 

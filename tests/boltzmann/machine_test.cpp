@@ -204,6 +204,10 @@ void check_binary_products(size_t inputs, size_t outputs, double density, Optimi
   machine.up(states.view(), sums.view());
   kernels::forward(states.view(), machine.weights, {machine.hidden_bias.data(), kRows, outputs, 0}, dense.view());
   for (size_t row = 0; row < kRows; ++row) ASSERT_TRUE(std::ranges::equal(sums.view()[row], dense.view()[row]));
+  kernels::forward_busy_states(states.view(), machine.weights, machine.hidden_bias.data(), dense.view());
+  for (size_t row = 0; row < kRows; ++row) {
+    for (size_t j = 0; j < outputs; ++j) ASSERT_NEAR(dense(row, j), sums(row, j), 1e-4);
+  }
 
   for (float& offset : states.view()[0]) offset = static_cast<float>(random.uniform());
   const kernels::PackedMatrix before = machine.weights;

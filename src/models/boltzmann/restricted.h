@@ -10,9 +10,10 @@ struct ChainRows {
   MatrixView<float> visible;
   MatrixView<float> inputs;  ///< Of the hidden units, from `visible`. They alone decide the next sweep.
   size_t first = 0;          ///< The number of the first chain, which keys its random stream.
+  bool busy = false;         ///< Whether they are many, and their hidden units often on.
 
   ChainRows slice(size_t row, size_t count) const {
-    return {visible.slice_rows(row, count), inputs.slice_rows(row, count), first + row};
+    return {visible.slice_rows(row, count), inputs.slice_rows(row, count), first + row, busy};
   }
 };
 

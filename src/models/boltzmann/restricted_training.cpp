@@ -17,6 +17,8 @@ namespace {
 constexpr size_t kHotterRungs = 9;        // of tempering, evenly spaced in beta
 constexpr double kParallelCost = 60'000;  // a cheaper step is done before a second thread wakes
 constexpr size_t kLeastTaskRows = 12;
+constexpr size_t kBusyChains = 48;  // from these two on, tables of sums beat lists of the units that are on
+constexpr float kBusyActivity = 0.25F;
 constexpr float kOffsetRate = 0.01F;
 
 /// The weighted sum of a matrix's rows, through the look-up kernel.
@@ -155,7 +157,8 @@ class RestrictedLearner final : public MachineLearner {
     parallel_for_pinned(tasks, [&](size_t task) {
       const FlushDenormals flush;
       const ChainRows clamped = part(1 + chains, rows.size(), task);
-      const ChainRows free = part(1, chains, task);
+      ChainRows free = part(1, chains, task);
+      free.busy = chains >= kBusyChains && activity_ > kBusyActivity;
       clamp(rows.subspan(clamped.first - 1 - chains, clamped.visible.rows), clamped, random.fork(0));
       run_free(free, clamped, random.fork(1));
       weigh(clamped, -1 / static_cast<float>(rows.size()));
@@ -233,6 +236,9 @@ class RestrictedLearner final : public MachineLearner {
     kernels::add_rows(deltas.slice_rows(1, chains), first_delta.data());
     kernels::add_rows(deltas.slice_rows(1 + chains, rows), of_data.data());
     kernels::blend(first_delta, -1, of_data.data(), -1);
+    activity_ = std::transform_reduce(hidden_offset_.begin(), hidden_offset_.end(), of_data.begin(), 0.0F,
+                                      std::plus<>(), std::minus<>()) /
+                static_cast<float>(machine_.hidden());
     if (plan().centred) kernels::blend(hidden_offset_, 1, of_data.data(), -kOffsetRate);
     visible_factors_[0] = -std::accumulate(&visible_factors_[1], visible_factors_.data() + used, 0.0F);
 
@@ -277,6 +283,7 @@ class RestrictedLearner final : public MachineLearner {
   std::vector<float> visible_factors_;
   std::vector<float> hidden_factors_;
   AlignedVector<float> hidden_offset_;
+  float activity_ = 0;  ///< The mean hidden state on the last batch.
   BiasSteps visible_steps_;
   BiasSteps hidden_steps_;
   AlignedVector<float> velocity_;
