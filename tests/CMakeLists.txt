@@ -20,5 +20,13 @@ foreach(source IN LISTS all_sources)
   target_sources(${folder}_tests PRIVATE ${source})
 endforeach()
 
-spinet_find_library(csv csv.h libcsv-dev libcsv)
-target_link_libraries(formats_tests PRIVATE csv::csv PNG::PNG ZLIB::ZLIB)
+target_link_libraries(formats_tests PRIVATE PNG::PNG ZLIB::ZLIB)
+
+# conda-forge has no libcsv, so the comparison with it is skipped where it is missing.
+find_path(csv_INCLUDE_DIR csv.h)
+find_library(csv_LIBRARY csv)
+if(csv_INCLUDE_DIR AND csv_LIBRARY)
+  target_include_directories(formats_tests SYSTEM PRIVATE ${csv_INCLUDE_DIR})
+  target_link_libraries(formats_tests PRIVATE ${csv_LIBRARY})
+  target_compile_definitions(formats_tests PRIVATE SPINET_HAS_LIBCSV)
+endif()

@@ -1,9 +1,12 @@
 #include "data/cells.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <initializer_list>
+#include <memory>
 #include <string>
 
 #include "core/text.h"
@@ -28,7 +31,7 @@ bool take_suffix(std::string_view& text, Spellings suffixes) {
 }
 
 const Spellings kCellSpaces = {" ", "\t", "\u00a0", "\u202f", "\u2009", "\r", "\n"};
-const Spellings kCurrencySigns = {"$", "€", "£", "¥", "₹", "R$"};
+const Spellings kCurrencySigns = {"R$", "$", "€", "£", "¥", "₹"};
 const Spellings kMinusSigns = {"-", "\u2212"};
 
 std::string_view without_spaces(std::string_view text) {
@@ -92,6 +95,8 @@ std::optional<double> parse_number(std::string_view cell, NumberMarks marks) {
   if (negative) cell = cell.substr(1, cell.size() - 2);
   const auto take_sign = [&] { negative = negative || (!take_prefix(cell, {"+"}) && take_prefix(cell, kMinusSigns)); };
   take_sign();
+  // As ledgers write it. Without decimals it could be a grade or an open range.
+  if (!negative && cell.find(marks.decimal) != cell.npos) negative = take_suffix(cell, kMinusSigns);
   const bool percent = take_suffix(cell, {"%"});
   if (!percent && !take_suffix(cell, kCurrencySigns) && take_prefix(cell, kCurrencySigns)) {
     cell = without_spaces(cell);
@@ -100,6 +105,24 @@ std::optional<double> parse_number(std::string_view cell, NumberMarks marks) {
   const auto magnitude = parse_magnitude(without_spaces(cell), marks);
   if (!magnitude) return std::nullopt;
   return (negative ? -*magnitude : *magnitude) / (percent ? 100 : 1);
+}
+
+std::string_view currency_sign(std::string_view cell) {
+  const auto* found =
+      std::ranges::find_if(kCurrencySigns, [&](std::string_view s) { return cell.find(s) != cell.npos; });
+  return found == kCurrencySigns.end() ? std::string_view() : *found;
+}
+
+std::optional<std::string> composed_spelling(std::string_view cell) {
+  constexpr unsigned char kFirstCombiningByte = 0xCC;  // of U+0300
+  if (std::ranges::none_of(cell, [](unsigned char c) { return c >= kFirstCombiningByte; })) return std::nullopt;
+  utf8proc_uint8_t* bytes = nullptr;
+  const auto size = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(cell.data()), std::ssize(cell), &bytes,
+                                 static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE));
+  const std::unique_ptr<void, void (*)(void*)> owner(bytes, std::free);
+  if (size < 0) return std::nullopt;
+  std::string composed(bytes, bytes + size);
+  return composed == cell ? std::nullopt : std::optional(std::move(composed));
 }
 
 }  // namespace spinet

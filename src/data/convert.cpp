@@ -73,9 +73,24 @@ std::string cell_text(const Column& column, size_t row) {
   return std::isnan(column.numbers[row]) ? "" : spell_number(column.numbers[row]);
 }
 
+void refuse_mixed_currencies(const Table& table, const Column& column, std::string_view remedy) {
+  std::string_view first;
+  for (size_t level = 0; level < column.levels.size(); ++level) {
+    const std::string& cell = column.levels[level];
+    const std::string_view sign = currency_sign(cell);
+    if (sign.empty() || sign == first || !parse_number(cell, table.layout.marks)) continue;
+    if (!first.empty()) {
+      refuse("{}: column '{}' has amounts in '{}', but this cell is '{:.60}'; {}",
+             table.locate(first_row_of(column, level)), column.name, first, cell, remedy);
+    }
+    first = sign;
+  }
+}
+
 Converted to_numbers(const Table& table, const Column& column, Strays strays) {
   if (column.is_numeric()) return borrow_numbers(column, [](double value) { return std::isinf(value); });
   const auto parse = [&](std::string_view cell) { return parse_number(cell, table.layout.marks); };
+  if (strays != Strays::missing) refuse_mixed_currencies(table, column, "convert them to one currency");
   Converted converted = parse_levels(column, parse);
   if (strays == Strays::missing || converted.strays == 0) return converted;
   for (size_t row = converted.first_stray; row < column.codes.size(); ++row) {

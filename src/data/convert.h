@@ -31,4 +31,7 @@ Converted to_dates(const Table& table, const Column& column, std::optional<DateO
 /// A cell's text, for messages.
 std::string cell_text(const Column& column, size_t row);
 
+/// Refuses a text column whose numbers bear different currency signs.
+void refuse_mixed_currencies(const Table& table, const Column& column, std::string_view remedy);
+
 }  // namespace spinet

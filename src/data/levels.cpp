@@ -126,6 +126,7 @@ ValueIndex::ValueIndex(std::span<const std::string> values, NumberMarks marks) :
   by_spelling_.reserve(values.size());
   for (std::int32_t code = 0; code < std::ssize(values); ++code) {
     by_spelling_.try_emplace(values[code], code);
+    if (auto composed = composed_spelling(values[code])) by_composition_.try_emplace(std::move(*composed), code);
     auto number = parse_double(values[code]);
     if (!number && marks.decimal != '.') number = parse_number(values[code], marks);
     if (number && std::abs(*number) < kExactIntegers) add_if_unique(by_number_, *number, code);
@@ -134,6 +135,11 @@ ValueIndex::ValueIndex(std::span<const std::string> values, NumberMarks marks) :
 
 std::optional<std::int32_t> ValueIndex::find(std::string_view cell) const {
   if (const auto entry = by_spelling_.find(trim(cell)); entry != by_spelling_.end()) return entry->second;
+  if (const auto composed = composed_spelling(trim(cell)); composed || !by_composition_.empty()) {
+    const std::string key = composed.value_or(std::string(trim(cell)));
+    if (const auto entry = by_spelling_.find(key); entry != by_spelling_.end()) return entry->second;
+    if (const auto entry = by_composition_.find(key); entry != by_composition_.end()) return entry->second;
+  }
   if (by_number_.empty()) return std::nullopt;
   const auto number =
       marks_.decimal == '.' || cell.find('.') != cell.npos ? parse_double(trim(cell)) : parse_number(cell, marks_);

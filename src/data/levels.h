@@ -65,7 +65,8 @@ class ValueIndex {
  public:
   ValueIndex(std::span<const std::string> values, NumberMarks marks);
 
-  /// By spelling, without surrounding spaces; or else by numeric value, so that 1.0 finds 1.
+  /// By spelling, without surrounding spaces and however accents are stored; or else by numeric value, so that 1.0
+  /// finds 1.
   std::optional<std::int32_t> find(std::string_view cell) const;
 
   /// The one value that differs from the cell only in letter case, quotes around it or a final full stop.
@@ -75,6 +76,7 @@ class ValueIndex {
   std::span<const std::string> values_;
   NumberMarks marks_;
   std::unordered_map<std::string_view, std::int32_t> by_spelling_;
+  std::unordered_map<std::string, std::int32_t> by_composition_;             // of the values whose accents stand apart
   std::unordered_map<double, std::optional<std::int32_t>> by_number_;        // unset where several values match
   std::unordered_map<std::string, std::optional<std::int32_t>> by_essence_;  // built on first use
 };

@@ -119,7 +119,11 @@ class Recognizer {
   void guess_from_text(std::span<const std::uint32_t> counts) {
     const Census numbers =
         take_census(column_, counts, [&](std::string_view cell) { return !!parse_number(cell, table_.layout.marks); });
-    if (numbers.is_mostly() && accept(numbers, "numbers")) return use_numbers(!rules_.numbers_stay_numbers);
+    if (numbers.is_mostly() && accept(numbers, "numbers")) {
+      refuse_mixed_currencies(table_, column_,
+                              fmt::format("convert them, or give --numbers '{}' to drop the signs", column_.name));
+      return use_numbers(!rules_.numbers_stay_numbers);
+    }
     if (!numbers.is_mostly()) {
       const Census dates = take_census(column_, counts, &could_be_date);
       if (dates.is_mostly() && accept(dates, "dates")) return use_dates();

@@ -1,14 +1,13 @@
+#include "formats/arff.h"
+
 #include <algorithm>
 
 #include "core/errors.h"
 #include "core/text.h"
-#include "formats/csv/body.h"
 #include "formats/readers.h"
 
 namespace spinet {
 namespace {
-
-constexpr CsvDialect kArffDialect{.separator = ',', .quote = '\'', .backslash = true, .comment = '%'};
 
 // The next line that is neither empty nor a comment, trimmed; empty at the end of the file.
 std::string next_declaration(InputStream& input, TextPosition& at) {
@@ -24,8 +23,8 @@ bool starts_with_keyword(std::string_view line, std::string_view keyword) {
   return fold_case(line.substr(0, keyword.size())) == keyword;
 }
 
-// Adds the attribute's name to the plan, and returns whether it holds numbers.
-bool declare_attribute(std::string_view text, BodyPlan& plan, const std::string& place) {
+// Adds the attribute's name to the plan.
+ArffAttribute declare_attribute(std::string_view text, BodyPlan& plan, const std::string& place) {
   text = trim(text);
   size_t end = std::min(text.find_first_of(" \t{"), text.size());
   if (!text.empty() && kArffDialect.is_quote(text[0])) {
@@ -36,12 +35,34 @@ bool declare_attribute(std::string_view text, BodyPlan& plan, const std::string&
   plan.names.emplace_back(unquote(text.substr(0, end), kArffDialect, scratch));
   const std::string_view type = trim(text.substr(end));
   const auto is = [&](std::string_view keyword) { return starts_with_keyword(type, keyword); };
-  if (is("numeric") || is("real") || is("integer")) return true;
-  if (is("{") || is("string") || is("date")) return false;
+  if (is("numeric") || is("real") || is("integer")) return {.is_number = true, .omitted = "0"};
+  if (is("string") || is("date")) return {};
+  if (is("{")) {
+    const std::string_view values = type.substr(1);
+    const size_t comma = arff_item_length(values, ",}");
+    const std::string first(unquote(values.substr(0, comma), kArffDialect, scratch));
+    const std::string_view others = values.substr(std::min(comma + 1, values.size()));
+    return {.is_flag = first == "0" && trim(others.substr(0, others.find('}'))) == "1", .omitted = first};
+  }
   refuse("{}: expected numeric, string, date or {{values}} as the attribute's type, found '{:.60}'", place, type);
 }
 
 }  // namespace
+
+size_t arff_item_length(std::string_view text, std::string_view ends) {
+  char quote = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (quote == 0) {
+      if (std::ranges::find(ends, text[i]) != ends.end()) return i;
+      if (kArffDialect.is_quote(text[i])) quote = text[i];
+    } else if (text[i] == '\\') {
+      ++i;
+    } else if (text[i] == quote) {
+      quote = 0;
+    }
+  }
+  return text.size();
+}
 
 bool looks_like_arff(std::string_view head) {
   while ((head = trim(head)).starts_with('%')) head.remove_prefix(std::min(head.find_first_of("\r\n"), head.size()));
@@ -55,7 +76,7 @@ Table read_arff(InputStream& input, const ReadOptions& options, const Run& run) 
                 .max_rows = options.rows.value_or(kMaxTableRows + 1),
                 .stop_at_misfit = true};
   if (std::ranges::count(plan.missing, "?") == 0) plan.missing.emplace_back("?");
-  std::vector<bool> is_number;
+  std::vector<ArffAttribute> attributes;
   for (std::string line; !starts_with_keyword(line = next_declaration(input, plan.start), "@data");) {
     const std::string place = fmt::format("{}, line {}", input.name(), plan.start.line - 1);
     if (find_invalid_text(line) != line.npos)
@@ -63,18 +84,17 @@ Table read_arff(InputStream& input, const ReadOptions& options, const Run& run) 
     if (starts_with_keyword(line, "@relation")) continue;
     if (!starts_with_keyword(line, "@attribute"))
       refuse("{}: expected @attribute or @data, found '{:.60}'", place, line);
-    is_number.push_back(declare_attribute(std::string_view(line).substr(10), plan, place));
+    attributes.push_back(declare_attribute(std::string_view(line).substr(10), plan, place));
   }
   if (plan.names.empty() || plan.names.size() > kMaxTableColumns)
     refuse("{}: expected 1 to {} attributes", input.name(), kMaxTableColumns);
-  if (TextPosition at = plan.start; next_declaration(input, at).starts_with('{')) {
-    refuse("{}, line {}: sparse ARFF is not read; save the file as LIBSVM or as dense ARFF", input.name(), at.line - 1);
-  }
   plan.roles = roles_for(plan.names, options);
-  for (size_t c = 0; c < is_number.size(); ++c) {
-    if (!plan.roles[c].is_fixed) plan.roles[c].numbers = is_number[c];
+  for (size_t c = 0; c < attributes.size(); ++c) {
+    if (!plan.roles[c].is_fixed) plan.roles[c].numbers = attributes[c].is_number;
   }
-  Body body = read_body(input, plan, run);
+  TextPosition first_row = plan.start;
+  const bool is_sparse = next_declaration(input, first_row).starts_with('{');
+  Body body = is_sparse ? Body{read_sparse_arff(input, plan, attributes, run)} : read_body(input, plan, run);
   if (!body.misfits.empty()) refuse_misfit(body.misfits[0], plan, input.name());
   if (body.fault) refuse_text(*body.fault, input.name());
   if (body.table.rows() == 0) refuse("{} has no rows after @data", input.name());

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "formats/growth.h"
 
 namespace spinet {
 
@@ -26,8 +30,16 @@ class Dictionary {
     const auto code = static_cast<std::int32_t>(levels_.size());
     slot = {hash, code};
     levels_.emplace_back(text);
-    if (levels_.size() * 2 > slots_.size()) grow();
+    // A small table grows faster: collisions among a few frequent categories cost a mispredicted branch a cell.
+    if (levels_.size() * 2 > slots_.size()) rehash(slots_.size() * (slots_.size() < 4096 ? 8 : 2));
     return code;
+  }
+
+  /// Makes room for `needed` strings, of which there will likely be `growth` times as many in the end.
+  void reserve(std::size_t needed, double growth) {
+    make_room(levels_, needed, growth);
+    if (needed * 2 <= slots_.size()) return;
+    rehash(std::bit_ceil(static_cast<std::size_t>(static_cast<double>(needed) * std::clamp(growth, 2.0, 8.0))));
   }
 
   void prefetch(std::uint32_t hash) const { __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]); }
@@ -48,9 +60,10 @@ class Dictionary {
     }
   }
 
-  // A small table grows faster: collisions among a few frequent categories cost a mispredicted branch a cell.
-  void grow() {
-    std::vector<Slot> slots(slots_.size() * (slots_.size() < 4096 ? 8 : 2));
+  void rehash(std::size_t size) {
+    std::vector<Slot> slots;
+    make_room(slots, size, 1);
+    slots.resize(size);
     const std::size_t mask = slots.size() - 1;
     for (const Slot slot : slots_) {
       if (slot.code == kAbsent) continue;

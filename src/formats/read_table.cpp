@@ -2,7 +2,9 @@
 
 #include "core/errors.h"
 #include "core/threads.h"
+#include "data/cells.h"
 #include "formats/array.h"
+#include "formats/dictionary.h"
 #include "formats/readers.h"
 #include "formats/roles.h"
 
@@ -86,6 +88,25 @@ Column read_labels(const FileRows& data, const ReadOptions& options, const Run& 
   return column;
 }
 
+// Values that differ only in how their accents are stored are one value. Free text is composed word by word, later.
+void merge_composed_spellings(Column& column) {
+  constexpr size_t kLongestValue = 100;
+  const auto composed = [](const std::string& level) {
+    return level.size() <= kLongestValue ? composed_spelling(level) : std::nullopt;
+  };
+  if (std::ranges::none_of(column.levels, [&](const std::string& level) { return composed(level).has_value(); }))
+    return;
+  Dictionary merged;
+  std::vector<std::int32_t> codes;
+  codes.reserve(column.levels.size());
+  for (const std::string& level : column.levels) {
+    const std::string spelling = composed(level).value_or(level);
+    codes.push_back(merged.add(spelling, Dictionary::hash(spelling)));
+  }
+  for (std::int32_t& code : column.codes) code = code == Column::kEmpty ? code : codes[code];
+  column.levels = std::move(merged.levels());
+}
+
 Table read_with_labels(const std::filesystem::path& path, const ReadOptions& options, const Run& run) {
   ReadOptions own = options;
   if (own.expected && !own.labels.empty()) std::erase(own.expected->layout.names, "label");
@@ -97,6 +118,8 @@ Table read_with_labels(const std::filesystem::path& path, const ReadOptions& opt
     }
     table.columns.push_back(read_labels(data, options, run));
   }
+  // A model finds its values under either spelling, so columns that are copied to its answers can stay as they are.
+  if (!options.expected) std::ranges::for_each(table.columns, merge_composed_spellings);
   table.layout.header = table.has_header;
   // A wide CSV file that was read as bits has named all its columns already.
   const size_t named = table.layout.names.empty() ? 0 : table.columns.size() - (options.labels.empty() ? 0 : 1);

@@ -1,4 +1,6 @@
+#ifdef SPINET_HAS_LIBCSV
 #include <csv.h>
+#endif
 #include <sys/stat.h>
 
 #include <nlohmann/json.hpp>
@@ -110,6 +112,7 @@ TEST(Csv, ShortNumbersAgreeWithStrtod) {
   }
 }
 
+#ifdef SPINET_HAS_LIBCSV
 std::vector<std::string> cells_by_libcsv(const std::string& text) {
   std::vector<std::string> cells;
   const auto add = [](void* cell, size_t size, void* all) {
@@ -157,6 +160,9 @@ TEST(Csv, AgreesWithLibcsvOnEveryInstructionSetAndThreadCount) {
     });
   }
 }
+#else
+TEST(Csv, AgreesWithLibcsv) { GTEST_SKIP() << "install libcsv (libcsv-dev) and configure again"; }
+#endif
 
 TEST(Csv, MatchesCsvSpectrum) {
   SKIP_WITHOUT_DATA();

@@ -6,6 +6,7 @@
 
 #include "core/errors.h"
 #include "core/threads.h"
+#include "data/cells.h"
 #include "formats/bit_rows.h"
 #include "formats/csv/parsed_chunk.h"
 #include "formats/growth.h"
@@ -67,6 +68,11 @@ class BodyReader {
       body_.empty_rows = seen_empty_ + above;
     }
     seen_empty_ += parsed.empty_lines.size();
+    for (const Misfit& price : parsed.prices) {
+      std::string_view& currency = columns_[price.column].currency;
+      if (currency.empty()) currency = currency_sign(price.cell);
+      if (currency != currency_sign(price.cell)) parsed.misfits.push_back(price);
+    }
     for (Misfit& misfit : parsed.misfits) {
       ColumnRole& role = columns_[misfit.column].role;
       if (misfit.line > last_line_ || !role.numbers) continue;
@@ -130,10 +136,10 @@ class BodyReader {
   }
 
   void append_text(GrowingColumn& column, double growth) const {
-    constexpr size_t kAhead = 8;
+    constexpr size_t kAhead = 16;
     size_t row = column.codes.size();
     if (row > 0 && column.is_mostly_distinct()) {
-      make_room(column.dictionary.levels(), column.dictionary.size() + rows_ - row, growth);
+      column.dictionary.reserve(column.dictionary.size() + rows_ - row, growth);
     }
     make_room(column.codes, rows_, growth);
     column.codes.resize(rows_);

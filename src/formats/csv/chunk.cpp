@@ -104,17 +104,15 @@ std::string_view unquote(std::string_view raw, const CsvDialect& dialect, std::s
   const char quote = raw.front();
   const std::string_view inner = raw.substr(1, raw.size() - 2);
   if (inner.find(quote) == inner.npos && (!dialect.backslash || inner.find('\\') == inner.npos)) return inner;
-  scratch.clear();
-  for (size_t i = 0; i < inner.size(); ++i) {
-    const bool has_next = i + 1 < inner.size();
-    if (has_next && dialect.backslash && inner[i] == '\\') {
-      scratch += escaped_character(inner[++i]);
-    } else {
-      scratch += inner[i];
-      if (has_next && inner[i] == quote && inner[i + 1] == quote) ++i;
-    }
+  if (scratch.size() < inner.size()) scratch.resize(inner.size());
+  const bool backslash = dialect.backslash;
+  char* out = scratch.data();
+  for (const char* in = inner.begin(), *end = inner.end(); in < end;) {
+    const char c = *in++;  // the closing quote is there to be looked at
+    *out++ = backslash && c == '\\' && in < end ? escaped_character(*in++) : c;
+    if (c == quote && *in == quote) ++in;
   }
-  return scratch;
+  return {scratch.data(), out};
 }
 
 size_t find_invalid_text(std::string_view text) {
@@ -142,7 +140,8 @@ void refuse_text(const TextFault& fault, std::string_view source) {
         source, fault.line);
   }
   refuse(
-      "{}, line {}: this is not UTF-8 text; save the file as UTF-8, or name its encoding, as in --encoding "
+      "{}, line {}: this is not UTF-8 text, or holds a zero byte; save the file as UTF-8, or name its encoding, as in "
+      "--encoding "
       "windows-1252",
       source, fault.line);
 }

@@ -26,8 +26,15 @@ bool is_listed(std::string_view cell, const std::vector<std::string>& marks) {
   return std::ranges::find(marks, cell) != marks.end();
 }
 
+/// The currency of a column within a chunk. A cell in another one is no number of that column.
+struct Currency {
+  std::string_view sign;
+  size_t first_row = 0;
+};
+
 // Everything but the usual short number, from the likeliest to the rarest.
-[[gnu::noinline]] bool parse_other_number(std::string_view raw, const BodyPlan& plan, double& value) {
+[[gnu::noinline]] bool parse_other_number(std::string_view raw, const BodyPlan& plan, double& value,
+                                          std::string_view& currency) {
   const fast_float::parse_options spelling(fast_float::chars_format::general, plan.marks.decimal);
   const auto parse_long = [&](std::string_view cell) {
     const auto [end, error] = fast_float::from_chars_advanced(cell.begin(), cell.end(), value, spelling);
@@ -45,12 +52,15 @@ bool is_listed(std::string_view cell, const std::vector<std::string>& marks) {
   if (cell.empty() || is_missing_mark(cell) || is_listed(cell, plan.missing)) return true;
   const auto number = parse_number(cell, plan.marks);
   value = number.value_or(NAN);
-  return number.has_value();
+  if (!number) return false;
+  const std::string_view sign = currency_sign(cell);
+  if (currency.empty()) currency = sign;
+  return sign.empty() || sign == currency;
 }
 
 // Returns the first row whose cell is no number, or the number of rows.
-size_t parse_numbers(const Chunk& chunk, std::span<const Record> rows, size_t column, const BodyPlan& plan,
-                     double* out) {
+size_t parse_numbers(const Chunk& chunk, std::span<const Record> rows, size_t column, const BodyPlan& plan, double* out,
+                     Currency& currency) {
   const char* text = chunk.text();
   const std::int32_t* bounds = chunk.bounds() + column;
   const char decimal = plan.marks.decimal;
@@ -58,7 +68,8 @@ size_t parse_numbers(const Chunk& chunk, std::span<const Record> rows, size_t co
     const char* begin = text + bounds[rows[r].first] + 1;
     const char* end = text + bounds[rows[r].first + 1];
     if (parse_short_number(begin, end, decimal, out[r])) continue;
-    if (!parse_other_number({begin, end}, plan, out[r])) return r;
+    if (currency.sign.empty()) currency.first_row = r;
+    if (!parse_other_number({begin, end}, plan, out[r], currency.sign)) return r;
   }
   return rows.size();
 }
@@ -98,6 +109,7 @@ void ParsedChunk::parse(Chunk& source, const BodyPlan& plan, const std::vector<G
   rows.clear();
   empty_lines.clear();
   misfits.clear();
+  prices.clear();
   ragged.reset();
   for (const Record& record : source.records()) {
     if (plan.dialect.comment != 0 && trim(source.raw(record.first)).starts_with(plan.dialect.comment)) continue;
@@ -115,11 +127,15 @@ void ParsedChunk::parse(Chunk& source, const BodyPlan& plan, const std::vector<G
   for (size_t c = 0; c < columns.size(); ++c) {
     const GrowingColumn& column = columns[c];
     if (column.role.numbers) {
-      const size_t r = parse_numbers(source, rows, c, plan, numbers.data() + column.number_slot * rows.size());
-      if (std::string scratch; r < rows.size()) {
-        misfits.push_back(
-            {c, rows[r].line, std::string(unquote(source.raw(rows[r].first + c), plan.dialect, scratch))});
-      }
+      const auto cell_in_row = [&](size_t r) -> Misfit {
+        std::string scratch;
+        return {c, rows[r].line, std::string(unquote(source.raw(rows[r].first + c), plan.dialect, scratch))};
+      };
+      Currency currency;
+      const size_t r =
+          parse_numbers(source, rows, c, plan, numbers.data() + column.number_slot * rows.size(), currency);
+      if (r < rows.size()) misfits.push_back(cell_in_row(r));
+      if (!currency.sign.empty()) prices.push_back(cell_in_row(currency.first_row));
     }
     if (column.role.has_text())
       parse_text(source, rows, c, column, plan, cells.data() + column.text_slot * rows.size());

@@ -13,6 +13,7 @@ namespace spinet {
 struct GrowingColumn {
   ColumnRole role;
   bool is_pixel = false;
+  std::string_view currency;
   std::size_t number_slot = 0;  ///< Its place among the columns that hold numbers.
   std::size_t text_slot = 0;
   std::vector<double> numbers;
@@ -37,6 +38,7 @@ struct ParsedChunk {
   std::vector<std::size_t> empty_lines;
   std::optional<Record> ragged;  ///< The row of another width at which parsing stopped.
   std::vector<Misfit> misfits;
+  std::vector<Misfit> prices;  ///< Of each column of numbers, the first cell with a currency sign.
   std::vector<double> numbers;
   std::vector<TextCell> cells;
 

@@ -9,6 +9,7 @@
 #include "data/cells.h"
 #include "formats/csv/body.h"
 #include "formats/csv/sample.h"
+#include "formats/csv/totals.h"
 #include "formats/readers.h"
 
 namespace spinet {
@@ -27,13 +28,14 @@ class CsvReader {
 
   Table read() {
     make_plan();
-    choose_pixels();
-    Body body = read_body(input_, plan_, run_);
-    for (size_t pass = 1; body.fault || !body.misfits.empty(); ++pass) {
-      mend_plan(body, pass);
-      choose_pixels();
+    Body body = read_rows();
+    const LastRow last = options_.rows ? LastRow::data : judge_last_row(body.table);
+    if (last != LastRow::data) state_totals(body.table, last);
+    if (last == LastRow::totals) {  // its caption may have made text of a column of numbers
+      plan_.max_rows = body.table.rows() - 1;
       body = {};
-      body = read_body(input_, plan_, run_);
+      choose_marks_and_roles();
+      body = read_rows();
     }
     Table& table = body.table;
     if (table.rows() == 0) refuse("{} has a header and no rows; if that line is data, give --header no", table.source);
@@ -50,9 +52,32 @@ class CsvReader {
   }
 
  private:
+  Body read_rows() {
+    for (size_t pass = 1;; ++pass) {
+      choose_pixels();
+      Body body = read_body(input_, plan_, run_);
+      if (!body.fault && body.misfits.empty()) return body;
+      mend_plan(body, pass);
+    }
+  }
+
+  void state_totals(const Table& table, LastRow last) const {
+    const std::string place = table.locate(table.rows() - 1);
+    run_.notice(
+        last == LastRow::totals
+            ? fmt::format("{}: left out as a row of totals; --rows {} keeps it", place, table.rows())
+            : fmt::format("{}: read as data; if it is a row of totals, give --rows {}", place, table.rows() - 1));
+  }
+
   std::span<const SampleRow> data_rows() const {
     const auto rows = std::span(sample_.rows).subspan(start_.row + (start_.has_header ? 1 : 0));
     return rows.first(std::min(rows.size(), plan_.max_rows));
+  }
+
+  [[noreturn]] void refuse_no_rows(TextPosition top) const {
+    if (sample_.is_cut_short)
+      refuse("{} has no row that ends within the limit of {} MB", input_.name(), kMaxRowBytes >> 20);
+    refuse("{} is empty{}: it has no rows", input_.name(), top.line > 1 ? " below the skipped lines" : "");
   }
 
   void make_plan() {
@@ -64,8 +89,7 @@ class CsvReader {
     }
     sample_ = guess_dialect(input_, top, options_);
     if (sample_.fault && sample_.rows.size() < 2) refuse_text(*sample_.fault, input_.name());
-    if (sample_.rows.empty())
-      refuse("{} has no rows, or none within the limit of {} MB", input_.name(), kMaxRowBytes >> 20);
+    if (sample_.rows.empty()) refuse_no_rows(top);
     start_ = guess_table_start(sample_, options_);
     const SampleRow& first = sample_.rows[start_.row];
     plan_ = {.start = start_.has_header ? first.end
@@ -186,7 +210,9 @@ class CsvReader {
     }
     if (pass <= 2 && weigh_marks().marks != plan_.marks) return choose_marks_and_roles();
     for (const Misfit& misfit : body.misfits) {
-      if (plan_.roles[misfit.column].is_fixed) refuse_misfit(misfit, plan_, input_.name());
+      // Totals and mixed currencies are judged later, on the whole column.
+      const bool can_wait = is_totals_caption(misfit.cell) || parse_number(misfit.cell, plan_.marks);
+      if (plan_.roles[misfit.column].is_fixed && !can_wait) refuse_misfit(misfit, plan_, input_.name());
       plan_.roles[misfit.column].numbers = false;
     }
   }
@@ -222,6 +248,9 @@ class CsvReader {
         fmt::format("thousands mark '{}' (--thousands)", plan_.marks.thousands));
     add(!marks_.ambiguous_cell.empty(), fmt::format("'{}' is read as {} (--decimal)", marks_.ambiguous_cell,
                                                     parse_number(marks_.ambiguous_cell, plan_.marks).value_or(0)));
+    const SampleRow& top = data_rows().empty() ? sample_.rows.back() : data_rows().front();
+    add(top.cells.size() > 1 && std::ranges::all_of(top.cells, is_missing_mark),
+        fmt::format("line {} is read as a row whose values are all missing", top.start.line));
     add(!renamed_.empty(), fmt::format("repeated names are numbered, as in '{}'", renamed_));
     add(body.empty_rows > 0, fmt::format("{} empty row{} skipped", body.empty_rows, body.empty_rows == 1 ? "" : "s"));
     if (!guesses.empty()) run_.notice(fmt::format("{}: {}", input_.name(), guesses));

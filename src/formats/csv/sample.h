@@ -29,6 +29,7 @@ struct Sample {
   std::size_t well_quoted = 0;
   std::size_t badly_quoted = 0;
   std::optional<TextFault> fault;
+  bool is_cut_short = false;  ///< Whether the text goes on.
 };
 
 /// Splits the start of the text under each likely separator and quote, and returns the best.
