@@ -10,6 +10,7 @@ namespace spinet::cli {
 namespace {
 
 constexpr std::size_t kMostColumnLines = 40;
+constexpr std::size_t kLinesOfOneKind = 10;
 constexpr std::size_t kMostListingLines = 200;
 constexpr std::size_t kMostConfusionClasses = 30;
 
@@ -37,13 +38,15 @@ std::string figure_title(const std::string& name) {
 std::string classes_text(const std::vector<ClassResult>& classes) {
   TextRows measures{{"class", "rows", "precision", "recall"}};
   TextRows confusion{{"true \\ predicted"}};
-  for (const ClassResult& entry : classes) {
+  for (const ClassResult& entry : std::span(classes).first(std::min(classes.size(), kMostListingLines))) {
     measures.push_back({entry.label, fmt::to_string(entry.rows), percent(entry.precision), percent(entry.recall)});
     if (classes.size() > kMostConfusionClasses) continue;
     confusion[0].push_back(entry.label);
     confusion.push_back({entry.label});
     for (const std::size_t count : entry.predicted) confusion.back().push_back(fmt::to_string(count));
   }
+  if (classes.size() > kMostListingLines)
+    measures.push_back({fmt::format("and {} more", classes.size() - kMostListingLines)});
   const bool shown = classes.size() <= kMostConfusionClasses;
   return "\n" + format_table(measures, "<>") + "\nConfusion matrix" +
          (shown ? "\n" + format_table(confusion, "<>") : ": too large to show here; --json has it\n");
@@ -55,15 +58,15 @@ Json nullable(std::optional<double> value) { return value ? Json(*value) : Json(
 
 std::string columns_text(std::span<const ColumnSummary> columns) {
   TextRows rows{{"column", "used as", ""}};
-  std::map<std::string, std::size_t> further;
+  // A long table shows a few columns of each kind, so that 700 pixels do not hide the one category.
+  const std::size_t most = columns.size() <= kMostColumnLines ? columns.size() : kLinesOfOneKind;
+  std::map<std::string, std::size_t> counts;
   for (const ColumnSummary& column : columns) {
-    if (rows.size() <= kMostColumnLines) {
-      rows.push_back({column.name, column.kind, column.detail});
-    } else {
-      ++further[column.kind];
-    }
+    if (++counts[column.kind] <= most) rows.push_back({column.name, column.kind, column.detail});
   }
-  for (const auto& [kind, count] : further) rows.push_back({fmt::format("and {} more", count), kind});
+  for (const auto& [kind, count] : counts) {
+    if (count > most) rows.push_back({fmt::format("and {} more", count - most), kind, "--json lists all"});
+  }
   return format_table(rows);
 }
 

@@ -73,8 +73,8 @@ std::string bind_categories(const InputSpec& input, const Table& table, const Co
   const auto similar = index.find_similar(example);
   // Where rare values were pooled, the model has learnt what to do with others; say so only if hardly any is known.
   if (input.has_rare && !similar && (input.categories.empty() || 10 * unseen < 9 * bound.codes.size())) return {};
-  return fmt::format("column '{}' has {} with a value unseen in training, such as '{:.60}'{}", input.name,
-                     counted(unseen, "cell"), example,
+  return fmt::format("column '{}' has {} with a value {} in training, such as '{:.60}'{}", input.name,
+                     counted(unseen, "cell"), input.has_rare && !similar ? "rare or unseen" : "unseen", example,
                      similar ? fmt::format(" (training had '{:.60}')", input.categories[*similar]) : "");
 }
 

@@ -170,6 +170,13 @@ def test_constants_and_ids_are_left_out_and_a_leak_is_named(spinet):
     assert "'copy'" in report["notices"] and "leak" in report["notices"]
 
 
+def test_a_long_column_table_shows_every_kind(spinet):
+    head = ",".join(f"p{c}" for c in range(99)) + ",city,y"
+    rows = [",".join(str(r * c % 7 + r) for c in range(99)) + f",{'uvw'[r % 3]},{'ab'[r % 2]}" for r in range(8)]
+    notices = train_on(spinet, " / ".join([head, *rows]), "--target", "y")["notices"]
+    assert "city" in notices and "and 89 more" in notices
+
+
 def test_columns_are_matched_by_name(spinet):
     train_on(spinet, "x1,x2,y / 1,5,a / 2,7,b / 3,6,a", "--target", "y")
     shuffled = spinet.write("new.csv", lines("X2 ,x1,extra / 5,1,p / 7,2,q / 6,3,r"))
