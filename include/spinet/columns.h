@@ -25,6 +25,8 @@ constexpr auto names_of(DateOrder /*tag*/) { return std::to_array<std::string_vi
 struct ColumnOptions {
   std::vector<std::string> target;  ///< Unset: the labels that came with the file.
   std::optional<Task> task;         ///< Unset: inferred from the target.
+  /// The labels in the order of the model's outputs, also those that only later data will have. Unset: the target's.
+  std::vector<std::string> classes;
   std::vector<std::string> ignore;
   std::string weight;    ///< A column of row weights.
   std::string split_by;  ///< Rows that agree in this column stay on one side of the validation split.

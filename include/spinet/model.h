@@ -51,6 +51,8 @@ class Model {
   Task task() const;
   /// The named columns that it reads; an image's pixels have no names.
   std::vector<std::string> inputs() const;
+  /// The numbers without names that it reads from each row, such as pixels.
+  std::size_t unnamed_inputs() const;
   const std::vector<std::string>& targets() const;
   const std::vector<std::string>& labels() const;
   /// Of an unsupervised model: the names of the numbers that it answers with, such as "h1".

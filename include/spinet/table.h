@@ -42,7 +42,9 @@ struct BitView {
 
 /// Numeric inputs that have positions and no names: pixels, an array, or sparse rows. They are never copied.
 struct Block {
-  std::variant<std::monostate, MatrixView<const std::uint8_t>, MatrixView<const float>, SparseView, BitView> values;
+  std::variant<std::monostate, MatrixView<const std::uint8_t>, MatrixView<const float>, MatrixView<const double>,
+               SparseView, BitView>
+      values;
   std::vector<std::size_t> shape;     ///< Of one row where it is an image, such as {28, 28}.
   std::shared_ptr<const void> owner;  ///< Keeps the values alive; null where the caller does.
 

@@ -6,6 +6,7 @@ std::vector<Option> options_of(ColumnOptions& options) {
   return {
       option("target", "COLS", options.target, "The column or columns to predict"),
       option("task", "classification|regression", options.task, "Default: inferred from the target"),
+      option("classes", "LABELS", options.classes, "Every class, also those that only later data (--resume) will have"),
       option("ignore", "COLS", options.ignore, "Columns to leave out"),
       option("weight", "COL", options.weight, "A column of row weights"),
       option("split-by", "COL", options.split_by, "Keep rows that agree in this column on one side of the validation"),

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/errors.h"
+#include "data/narrow.h"
 
 namespace spinet {
 namespace {
@@ -22,7 +23,8 @@ void add_knot_weights(std::span<const float> knots, float x, size_t first_col, S
 
 }  // namespace
 
-float block_value(const Block& block, size_t row, size_t col) {
+double block_value(const Block& block, size_t row, size_t col) {
+  if (const auto* doubles = std::get_if<MatrixView<const double>>(&block.values)) return (*doubles)(row, col);
   if (const auto* floats = std::get_if<MatrixView<const float>>(&block.values)) return (*floats)(row, col);
   if (const auto* bytes = std::get_if<MatrixView<const std::uint8_t>>(&block.values)) return (*bytes)(row, col);
   const auto& sparse = std::get<SparseView>(block.values);
@@ -94,7 +96,8 @@ void Encoder::encode_lookups(const Frame& frame, size_t row, SparseMatrix& spars
   if (const auto* block = std::get_if<SparseView>(&frame.block.values)) {
     for (size_t i = block->offsets[row]; i < block->offsets[row + 1]; ++i) add(block->indices[i], block->values[i]);
   } else {
-    for (size_t col = 0; col < block_scale_.size(); ++col) add(col, block_value(frame.block, row, col));
+    for (size_t col = 0; col < block_scale_.size(); ++col)
+      add(col, static_cast<float>(block_value(frame.block, row, col)));
   }
 }
 
@@ -141,6 +144,10 @@ Features Encoder::encode(const Frame& frame, size_t first, size_t count, Feature
         store.dense[r * dense_cols() + sparse->indices[i]] = sparse->values[i];
       }
     }
+  }
+  if (const auto* doubles = std::get_if<MatrixView<const double>>(&frame.block.values)) {
+    store.dense.resize(count * dense_cols());
+    narrow(doubles->slice_rows(first, count), {store.dense.data(), count, dense_cols()});
   }
   Features features = view_of(count, store);
   if (const auto* floats = std::get_if<MatrixView<const float>>(&frame.block.values)) {

@@ -86,7 +86,7 @@ class Encoder {
 };
 
 /// One element of a block of any kind.
-float block_value(const Block& block, size_t row, size_t col);
+double block_value(const Block& block, size_t row, size_t col);
 
 /// `value` modulo `period`, or itself for a period of 0.
 double phase_of(double value, double period);

@@ -150,9 +150,11 @@ void Encoder::fit_block(const Block& block, RowSpan rows, Encoding encoding) {
   }
   const bool images = bytes != nullptr || block.shape.size() > 1;
   const std::vector<std::uint32_t> sample = spread_sample(rows, kPixelRows);
-  const auto moments = bytes != nullptr ? column_moments(*bytes, sample)
-                                        : column_moments(std::get<MatrixView<const float>>(block.values),
-                                                         images ? RowSpan(sample) : rows);
+  const RowSpan measured = images ? RowSpan(sample) : rows;
+  const auto* doubles = std::get_if<MatrixView<const double>>(&block.values);
+  const auto moments = bytes != nullptr     ? column_moments(*bytes, measured)
+                       : doubles != nullptr ? column_moments(*doubles, measured)
+                                            : column_moments(std::get<MatrixView<const float>>(block.values), measured);
   double brightest = 1;
   for (const ValueMoments& column : moments) brightest = std::max({brightest, column.high(), -column.low()});
   const std::optional<double> common = encoding.robust ? common_scale(moments, images) : std::nullopt;
@@ -171,7 +173,7 @@ Encoder Encoder::fit(const Schema& schema, const Frame& frame, RowSpan rows, Enc
   std::vector<NumberCode>& numbers = encoder.numbers_ = list_numbers(schema, frame, rows);
   const size_t inputs = schema.inputs.size();
   const bool is_sparse = std::holds_alternative<SparseView>(frame.block.values);
-  const bool is_table = std::holds_alternative<MatrixView<const float>>(frame.block.values) &&
+  const bool is_table = !std::holds_alternative<MatrixView<const std::uint8_t>>(frame.block.values) &&
                         frame.block.shape.size() <= 1 && schema.block_cols <= kMostKnottedNumbers;
   if (!is_sparse && (is_table || !numbers.empty())) {
     for (size_t col = 0; col < schema.block_cols; ++col) numbers.push_back({.source = inputs + col});
@@ -180,7 +182,7 @@ Encoder Encoder::fit(const Schema& schema, const Frame& frame, RowSpan rows, Enc
   }
 
   const auto value_of = [&](const NumberCode& number, size_t row) {
-    if (number.source >= inputs) return static_cast<double>(block_value(frame.block, row, number.source - inputs));
+    if (number.source >= inputs) return block_value(frame.block, row, number.source - inputs);
     return phase_of(frame.columns[number.source].numbers[row], number.period);
   };
   std::vector<ValueMoments> moments(numbers.size());

@@ -59,6 +59,7 @@ TargetSpec extend_target(TargetSpec target, const Table& table) {
     if (target.labels.size() > kMaxClasses)
       refuse("{}: the target has more than {} classes", table.source, kMaxClasses);
   }
+  if (added.empty()) return target;
   if (std::ranges::all_of(target.labels, [&](std::string_view label) { return !!number_of(label); })) {
     std::ranges::stable_sort(target.labels, {}, number_of);
   } else {

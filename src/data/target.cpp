@@ -108,10 +108,14 @@ const Column& require_target(const Table& table, const std::string& name) {
 /// Each level's class, kNewClass or kNoLabel.
 std::vector<std::int32_t> match_labels(const TargetSpec& target, const Table& table, const Column& text,
                                        const Run& run) {
+  std::vector<std::int32_t> classes(text.levels.size(), TargetValues::kNewClass);
+  if (text.levels == target.labels) {  // a caller's own codes: labels such as "1" and "01" stay apart
+    std::iota(classes.begin(), classes.end(), 0);
+    return classes;
+  }
   ValueIndex index(target.labels, table.layout.marks);
   const bool numeric = std::ranges::all_of(
       target.labels, [&](const std::string& label) { return parse_number(label, table.layout.marks).has_value(); });
-  std::vector<std::int32_t> classes(text.levels.size(), TargetValues::kNewClass);
   std::vector<bool> spelled_alike(target.labels.size());
   for (size_t level = 0; level < classes.size(); ++level) {
     const std::string_view cell = trim(text.levels[level]);
@@ -217,10 +221,18 @@ TargetSpec infer_target(const Table& table, const ColumnOptions& options) {
   if (columns.size() > 1 && options.task == Task::classification) {
     refuse("classification takes one target, but --target names {}", columns.size());
   }
-  if (columns.size() > 1 || options.task == Task::regression) return target;
+  if (columns.size() > 1 || options.task == Task::regression) {
+    if (!options.classes.empty()) refuse("--classes is for classification, but the task is regression");
+    return target;
+  }
 
   const Column& column = *columns[0];
-  if (const auto converted = numbers_of_target(table, column, options.task)) {
+  if (!options.classes.empty()) {
+    target.labels = options.classes;
+    if (std::set<std::string_view>(target.labels.begin(), target.labels.end()).size() < target.labels.size()) {
+      refuse("--classes names a class twice");
+    }
+  } else if (const auto converted = numbers_of_target(table, column, options.task)) {
     const auto values = distinct_numbers(converted->numbers, kMaxClasses);
     if (!options.task && !are_classes(values, table, column)) return target;
     for (const auto& [value, row] : values) target.labels.emplace_back(trim(cell_text(column, row)));

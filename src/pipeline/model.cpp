@@ -125,6 +125,7 @@ std::vector<std::string> Model::inputs() const {
   return names;
 }
 
+std::size_t Model::unnamed_inputs() const { return pipeline_->schema.block_cols; }
 std::string_view Model::kind() const { return pipeline_->kind->name; }
 Task Model::task() const { return pipeline_->target.task; }
 const std::vector<std::string>& Model::targets() const { return pipeline_->target.names; }

@@ -11,6 +11,7 @@
 #include "data/column_lookup.h"
 #include "data/convert.h"
 #include "data/levels.h"
+#include "data/narrow.h"
 #include "formats/bit_rows.h"
 
 namespace spinet {
@@ -90,7 +91,7 @@ Block bits_of_table(const Schema& schema, const Table& table, const Run& run) {
 }
 
 Block bits_of_block(const Table& table, const Run& run) {
-  const Block& block = table.block;
+  const Block block = narrowed(table.block);
   if (std::holds_alternative<BitView>(block.values)) return block;
   if (std::holds_alternative<SparseView>(block.values)) {
     refuse("{} holds sparse rows; a Hopfield memory takes a table, images or text grids", table.source);

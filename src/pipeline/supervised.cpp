@@ -47,9 +47,10 @@ void keep_only(RowList wanted, std::vector<std::uint32_t>& rows) {
   rows = std::move(kept);
 }
 
-void refuse_new_classes(const Table& data, const TargetValues& targets) {
+void refuse_new_classes(const Table& data, const TargetValues& targets, bool is_resumed) {
   for (const size_t row : targets.classes.empty() ? RowList() : RowList(targets.rows)) {
     if (targets.classes[row] >= 0) continue;
+    if (!is_resumed) refuse("{}: this row's class is not among --classes", data.locate(row));
     refuse("{}: the resumed model has no output for this row's class; train a new model on all the data",
            data.locate(row));
   }
@@ -115,7 +116,7 @@ TrainingData prepare_training(const Table& data, const TrainOptions& options, co
   TrainingData result;
   TargetValues& targets = result.rows.targets = spinet::bind(pipeline.target, data, options.columns.weight, run);
   if (!options.rows.empty()) keep_only(options.rows, targets.rows);
-  refuse_new_classes(data, targets);
+  refuse_new_classes(data, targets, resumed != nullptr);
   if (!options.class_weight.empty())
     result.class_factors = class_factors(pipeline.target, options.class_weight, targets);
   apply_class_factors(result.class_factors, targets);
