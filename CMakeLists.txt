@@ -3,6 +3,7 @@ project(spinet VERSION 0.1.0 DESCRIPTION "The classic neural networks, fast" LAN
 
 option(SPINET_TESTS "Build the tests" OFF)
 option(SPINET_BENCH "Add the benchmark programs (target: benchmarks)" OFF)
+option(SPINET_PYTHON "Build the Python package (needs nanobind)" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release)
@@ -23,6 +24,9 @@ include(cmake/Dependencies.cmake)
 add_subdirectory(src)
 add_subdirectory(cli)
 include(cmake/Install.cmake)
+if(SPINET_PYTHON)
+  add_subdirectory(python)
+endif()
 if(SPINET_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -38,7 +38,7 @@ def faults(path: Path, layer: str) -> Iterator[str]:
 
 
 def main() -> None:
-    folders = [ROOT / "include", ROOT / "cli", ROOT / "examples", *(ROOT / "src").iterdir()]
+    folders = [ROOT / "include", ROOT / "cli", ROOT / "examples", ROOT / "python", *(ROOT / "src").iterdir()]
     sources = [(path, folder.name) for folder in folders for glob in ("*.h", "*.cpp") for path in folder.rglob(glob)]
     if found := [fault for path, layer in sources for fault in faults(path, layer)]:
         sys.exit("\n".join(found))

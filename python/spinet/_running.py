@@ -1,0 +1,111 @@
+"""What every call into the engine shares: threads, seeds, the spelling of options, notices and messages."""
+
+import logging
+import numbers
+import os
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+import joblib
+import numpy as np
+import threadpoolctl
+from sklearn.utils import check_random_state
+
+from . import _spinet
+
+Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+
+_log = logging.getLogger("spinet")
+
+
+class SpinetWarning(UserWarning):
+    """Something about the data or the model that may make the answers worse than expected."""
+
+
+class _ThreadLimit(threadpoolctl.LibController):
+    """Lets `threadpoolctl.threadpool_limits` reach the engine. joblib limits its workers through OMP_NUM_THREADS."""
+
+    user_api = internal_api = "spinet"
+    filename_prefixes = ("_spinet",)
+    check_symbols = ("PyInit__spinet",)
+    threads = int(given) if (given := os.environ.get("OMP_NUM_THREADS", "").split(",")[0]).isdigit() else 0
+
+    def get_num_threads(self) -> int:
+        return _ThreadLimit.threads or int(joblib.cpu_count())
+
+    def set_num_threads(self, num_threads: int) -> None:
+        _ThreadLimit.threads = num_threads
+
+    def get_version(self) -> str:
+        return _spinet.version()
+
+
+threadpoolctl.register(_ThreadLimit)
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """The engine's count, in which 0 is every core."""
+    if n_jobs is None or n_jobs == -1:
+        return _ThreadLimit.threads
+    if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
+        raise _spinet.InputError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
+    return n_jobs if n_jobs > 0 else max(1, int(joblib.cpu_count()) + 1 + n_jobs)
+
+
+def _seed(random_state: Seed) -> int:
+    if random_state is None:
+        return 0
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**32))
+    if isinstance(random_state, numbers.Integral) and 0 <= random_state < 2**64:
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**32, dtype=np.int64))
+
+
+def _spell(value: Any) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, Mapping):
+        return _spell([f"{key}={item}" for key, item in value.items()])
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return ",".join(str(item).replace(",", "\\,") for item in value)
+    return str(value)
+
+
+def spell(options: Mapping[str, Any]) -> dict[str, str]:
+    """Options as the command line has them. None leaves the choice to the engine."""
+    return {name.replace("_", "-"): _spell(value) for name, value in options.items() if value is not None}
+
+
+@contextmanager
+def running(
+    random_state: Seed = None,
+    n_jobs: int | None = None,
+    *,
+    names: Mapping[str, str] | None = None,
+    verbose: bool = False,
+    warn: bool = True,
+) -> Iterator[_spinet.Job]:
+    """A job whose messages name parameters, not the command's options. `names` maps the former to the latter.
+
+    With `warn`, every notice becomes a warning; without, only those about the model's worth or a lost column.
+    """
+
+    def in_python(message: str) -> str:
+        parameters = {option: parameter for parameter, option in (names or {}).items()}
+        return re.sub(r"(?<![\w'-])--([a-z][a-z\d-]*)", lambda m: parameters.get(m[1], m[1].replace("-", "_")), message)
+
+    job = _spinet.Job(_seed(random_state), thread_count(n_jobs), print if verbose else None)
+    try:
+        yield job
+    except (_spinet.InputError, _spinet.Error) as error:
+        error.args = (in_python(str(error)),)
+        raise
+    for notice in map(in_python, job.notices):
+        if warn or notice.lower().startswith(("warning: ", "left out")):
+            warnings.warn(re.sub("^[Ww]arning: ", "", notice), SpinetWarning, stacklevel=5)
+        else:
+            (print if verbose else _log.info)(notice)
