@@ -20,8 +20,12 @@ struct DenseLayer {
 /// Refuses an ensemble, and a model whose encoder does more than scale.
 std::vector<DenseLayer> dense_layers(const Model& model);
 
+enum class ScoreForm { raw, log_softmax, softmax };
+
 /// For each row and class: naive Bayes's log P(class, row), or a linear unit's sum. Refuses other models.
-std::vector<double> class_scores(const Model& model, const Table& table, const Run& run = {});
+/// The softmax of the former is P(class | row) in double precision, which tells apart rows that a float rounds to 1.
+std::vector<double> class_scores(const Model& model, const Table& table, ScoreForm form = ScoreForm::raw,
+                                 const Run& run = {});
 
 /// Columns of naive Bayes that share a distribution. Each matrix is classes x cells, or empty. A binned or categorical
 /// column has a cell for each value, and any other has one.

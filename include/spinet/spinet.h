@@ -9,6 +9,7 @@
 #include "spinet/export.h"
 #include "spinet/image_sheet.h"
 #include "spinet/model.h"
+#include "spinet/parameters.h"
 #include "spinet/read.h"
 #include "spinet/recall.h"
 #include "spinet/report.h"

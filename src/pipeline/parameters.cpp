@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/errors.h"
+#include "core/huge_pages.h"
 #include "core/threads.h"
 #include "kernels/likelihood.h"
 #include "models/linear/units.h"
@@ -85,6 +86,22 @@ void fold_targets(const TargetScaling& scaling, DenseLayer& layer) {
   }
 }
 
+/// A value too far out for any class leaves a tie.
+void normalise_scores(std::span<double> scores, ScoreForm form) {
+  constexpr double kLeast = -1e300;
+  constexpr double kUnderflow = -708;  // exp is slow below it
+  double best = kLeast;
+  for (double& score : scores) best = std::max(best, score = std::max(kLeast, score));
+  double total = 0;
+  for (double& score : scores) {
+    const double share = score - best > kUnderflow ? std::exp(score - best) : 0;
+    total += share;
+    score = form == ScoreForm::softmax ? share : score - best;
+  }
+  const double adjustment = form == ScoreForm::softmax ? 1 / total : std::log(total);
+  for (double& score : scores) score = form == ScoreForm::softmax ? score * adjustment : score - adjustment;
+}
+
 BayesTerm describe_term(const bayes::Term& term, const bayes::TermSums& sums, const bayes::Likelihood& of) {
   BayesTerm result{term.distribution, term.starts};
   for (size_t k = 0; k < sums.counts.rows(); ++k) {
@@ -112,7 +129,7 @@ std::vector<DenseLayer> dense_layers(const Model& model) {
   return layers;
 }
 
-std::vector<double> class_scores(const Model& model, const Table& table, const Run& run) {
+std::vector<double> class_scores(const Model& model, const Table& table, ScoreForm form, const Run& run) {
   const Pipeline& pipeline = model.pipeline();
   const auto* naive = dynamic_cast<const BayesEstimator*>(pipeline.estimator.get());
   const auto* encoded = dynamic_cast<const FeatureEstimator*>(pipeline.estimator.get());
@@ -123,10 +140,14 @@ std::vector<double> class_scores(const Model& model, const Table& table, const R
   const size_t classes = model.labels().size();
   return with_threads(run.threads, [&] {
     const Frame frame = spinet::bind(pipeline.schema, table, run);
-    std::vector<double> scores(frame.rows * classes);
+    std::vector<double> scores = large_vector<double>(frame.rows * classes);
     parallel_blocks(frame.rows, kPredictRows, [&](size_t first, size_t count) {
       const auto keep = [&](const auto& matrix) {
-        for (size_t r = 0; r < count; ++r) std::copy_n(matrix.row(r), classes, &scores[(first + r) * classes]);
+        for (size_t r = 0; r < count; ++r) {
+          const std::span<double> row(&scores[(first + r) * classes], classes);
+          std::copy_n(matrix.row(r), classes, row.begin());
+          if (form != ScoreForm::raw) normalise_scores(row, form);
+        }
       };
       std::vector<std::uint32_t> rows(count);
       std::iota(rows.begin(), rows.end(), static_cast<std::uint32_t>(naive != nullptr ? first : 0));

@@ -86,6 +86,9 @@ void for_each_block_row(const Block& block, size_t first, size_t count, const Vi
       visit(row, (*bytes)[row]);
     } else if (const auto* floats = std::get_if<MatrixView<const float>>(&block.values)) {
       visit(row, (*floats)[row]);
+    } else if (const auto* doubles = std::get_if<MatrixView<const double>>(&block.values)) {
+      spread.assign(doubles->row(row), doubles->row(row) + doubles->cols);
+      visit(row, std::span<const float>(spread));
     } else if (const auto* sparse = std::get_if<SparseView>(&block.values)) {
       spread.assign(sparse->cols, 0);
       for (size_t i = sparse->offsets[row]; i < sparse->offsets[row + 1]; ++i)

@@ -21,7 +21,7 @@ std::string describe_epoch(const Epoch& epoch, std::size_t last) {
     for (const auto& [name, value] : figures) {
       if (name == "error") {
         text += fmt::format("  {}error {:.2f}%", title, 100 * value);
-      } else if (name != "accuracy" && name != "log_loss" && name != "brier") {
+      } else if (name != "accuracy" && name != "log_loss" && name != "brier" && name != "r2") {
         text += fmt::format("  {}{} {:.4g}", title, name, value);
       }
     }

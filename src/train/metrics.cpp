@@ -58,8 +58,12 @@ void Tally::add(MatrixView<const float> outputs, RowList rows) {
       right_ += best_class(outputs[i]) == label ? weight : 0;
       log_loss_ -= weight * std::log(std::max(p, kLeastProbability));
     } else {
+      truth_sums_.resize(outputs.cols);
       for (size_t t = 0; t < outputs.cols; ++t) {
-        const double residual = outputs(i, t) - answers_->values(rows[i], t);
+        const double truth = answers_->values(rows[i], t);
+        truth_sums_[t] += weight * truth;
+        truth_squares_ += weight * truth * truth;
+        const double residual = outputs(i, t) - truth;
         const double square = weight * residual * residual / static_cast<double>(outputs.cols);
         squares_ += square;
         unit_squares_ += square * answers_->units[t] * answers_->units[t];
@@ -74,10 +78,19 @@ void Tally::add(const Tally& other) {
   unit_squares_ += other.unit_squares_;
   right_ += other.right_;
   log_loss_ += other.log_loss_;
+  truth_squares_ += other.truth_squares_;
+  truth_sums_.resize(std::max(truth_sums_.size(), other.truth_sums_.size()));
+  for (size_t t = 0; t < other.truth_sums_.size(); ++t) truth_sums_[t] += other.truth_sums_[t];
 }
 
 Figures Tally::figures() const {
-  if (!answers_->is_classification()) return {{"rmse", std::sqrt(unit_squares_ / weight_)}};
+  if (!answers_->is_classification()) {
+    Figures figures{{"rmse", std::sqrt(unit_squares_ / weight_)}};
+    double spread = truth_squares_;
+    for (const double sum : truth_sums_) spread -= sum * sum / weight_;
+    if (spread > 1e-9 * weight_) figures["r2"] = 1 - squares_ * static_cast<double>(truth_sums_.size()) / spread;
+    return figures;
+  }
   return {{"accuracy", right_ / weight_},
           {"error", (weight_ - right_) / weight_},
           {"log_loss", log_loss_ / weight_},

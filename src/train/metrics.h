@@ -33,6 +33,8 @@ class Tally {
   double unit_squares_ = 0;
   double right_ = 0;
   double log_loss_ = 0;
+  double truth_squares_ = 0;
+  std::vector<double> truth_sums_;
 };
 
 /// Every measure of a classifier on `rows`. AUC is the mean over the classes, each against the rest.
