@@ -84,5 +84,6 @@ void bind_table(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_queries(nb::module_& module);
 void bind_anneal(nb::module_& module);
+void bind_boltzmann(nb::module_& module);
 
 }  // namespace spinet::python

@@ -2,6 +2,7 @@
 
 #include "bindings.h"
 #include "spinet/export.h"
+#include "spinet/parameters.h"
 #include "spinet/train.h"
 
 namespace spinet::python {
@@ -21,26 +22,36 @@ Model train_model(const Table& data, const Settings& settings, Job& job, std::ve
   return job([&](const Run& run) { return train(data, options, run); });
 }
 
-/// The likeliest classes, or else the probabilities, features or values.
-nb::object answers_of(Predictions answers, bool classes) {
-  if (classes) return to_numpy(std::move(answers.classes));
-  if (!answers.values.empty()) return to_numpy(std::move(answers.values), {answers.rows, answers.cols});
-  return to_numpy(std::move(answers.probabilities), {answers.rows, answers.cols});
+/// What a prediction gives. `outputs` are probabilities, features or values; the last three are `class_scores`.
+enum class Answer { outputs, classes, scores, log_softmax, softmax };
+
+/// A small table needs no `job`: it is done sooner than threads, or the GIL, are handed over.
+nb::object predict(const Model& model, const Table& table, Answer answer, Job* job) {
+  const auto perform = [&](const auto& work) { return job != nullptr ? (*job)(work) : work(Run{}); };
+  if (answer >= Answer::scores) {
+    const auto form = static_cast<ScoreForm>(static_cast<int>(answer) - static_cast<int>(Answer::scores));
+    return to_numpy(perform([&](const Run& run) { return class_scores(model, table, form, run); }),
+                    {table.rows(), model.labels().size()});
+  }
+  Predictions found = perform([&](const Run& run) { return model.predict(table, run); });
+  if (answer == Answer::classes) return to_numpy(std::move(found.classes));
+  if (!found.values.empty()) return to_numpy(std::move(found.values), {found.rows, found.cols});
+  return to_numpy(std::move(found.probabilities), {found.rows, found.cols});
 }
 
 /// The short way for a model of unnamed numbers and an array that needs no conversion. Otherwise returns None.
-nb::object predict_array(const Model& model, nb::handle array, bool classes, int threads) {
-  constexpr std::size_t kFewCells = 1024;  // done sooner than threads, or the GIL, are handed over
+nb::object predict_array(const Model& model, nb::handle array, Answer answer, int threads) {
+  constexpr std::size_t kFewCells = 1024;
   Py_buffer buffer;
   if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_RECORDS_RO) != 0) return PyErr_Clear(), nb::none();
   const std::unique_ptr<Py_buffer, decltype(&PyBuffer_Release)> borrowed(&buffer, PyBuffer_Release);
   const Table table{.block = view_of(buffer), .source = "X"};
   if (table.rows() == 0 || table.block.cols() == 0 || table.block.cols() != model.unnamed_inputs()) return nb::none();
   if (table.rows() == 1 || (table.rows() <= 64 && table.rows() * table.block.cols() <= kFewCells)) {
-    return answers_of(model.predict(table), classes);
+    return predict(model, table, answer, nullptr);
   }
   Job job(0, threads, nb::none());
-  return answers_of(job([&](const Run& run) { return model.predict(table, run); }), classes);
+  return predict(model, table, answer, &job);
 }
 
 nb::list history_of(const Model& model) {
@@ -79,6 +90,12 @@ std::size_t export_to(const Model& model, const std::filesystem::path& path, con
 void bind_model(nb::module_& module) {
   using namespace nb::literals;
   using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+  nb::enum_<Answer>(module, "Answer")
+      .value("outputs", Answer::outputs)
+      .value("classes", Answer::classes)
+      .value("scores", Answer::scores)
+      .value("log_softmax", Answer::log_softmax)
+      .value("softmax", Answer::softmax);
   nb::class_<Model>(module, "Model", "A trained model with its encoders and labels. It never changes.")
       .def_static("load", &Model::load, WithoutGil())
       .def("save", &Model::save, WithoutGil())
@@ -92,10 +109,7 @@ void bind_model(nb::module_& module) {
            [](Model* model, const nb::bytes& bytes) {
              new (model) Model(Model::from_bytes({bytes.c_str(), bytes.size()}));
            })
-      .def("predict",
-           [](const Model& model, const Table& table, bool classes, Job& job) {
-             return answers_of(job([&](const Run& run) { return model.predict(table, run); }), classes);
-           })
+      .def("predict", predict)
       .def("predict_array", predict_array)
       .def_prop_ro("kind", &Model::kind)
       .def_prop_ro("task", [](const Model& model) { return name_of(model.task()); })

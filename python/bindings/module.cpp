@@ -61,4 +61,5 @@ NB_MODULE(_spinet, module) {
   bind_model(module);
   bind_queries(module);
   bind_anneal(module);
+  bind_boltzmann(module);
 }

@@ -25,11 +25,6 @@ nb::tuple layers_of(const Model& model) {
   return nb::make_tuple(weights, biases);
 }
 
-nb::object scores_of(const Model& model, const Table& table, Job& job) {
-  return to_numpy(job([&](const Run& run) { return class_scores(model, table, run); }),
-                  {table.rows(), model.labels().size()});
-}
-
 nb::tuple bayes_of(const Model& model) {
   BayesParameters parameters = bayes_parameters(model);
   const std::size_t classes = model.labels().size();
@@ -140,7 +135,6 @@ nb::object run_network(const ThresholdNetwork& network, ArrayOf<double, 2> rows)
 void bind_queries(nb::module_& module) {
   module.def("weights", named_weights);
   module.def("layers", layers_of);
-  module.def("scores", scores_of);
   module.def("bayes", bayes_of);
   module.def("explain", explain_rows, nb::arg("model"), nb::arg("table"), nb::arg("count").none(), nb::arg("job"));
   module.def("patterns", patterns_of);

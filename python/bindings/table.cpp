@@ -8,6 +8,7 @@ namespace {
 
 template <class T>
 void set_dense(Table& table, ArrayOf<T, 2> array) {
+  table.layout.block_cols = array.shape(1);
   table.block = {.values = MatrixView<const T>{array.data(), array.shape(0), array.shape(1)},
                  .owner = std::make_shared<ArrayOf<T, 2>>(array)};
 }
@@ -22,6 +23,7 @@ void set_sparse(Table& table, ArrayOf<std::uint64_t> offsets, ArrayOf<std::uint3
       largest >= cols) {
     throw InputError("the sparse matrix has indices outside its shape");
   }
+  table.layout.block_cols = cols;
   table.block = {.values = SparseView{offsets.data(), indices.data(), values.data(), starts.size() - 1, cols},
                  .owner = std::make_shared<std::tuple<decltype(offsets), decltype(indices), decltype(values)>>(
                      offsets, indices, values)};
@@ -91,6 +93,7 @@ void bind_table(nb::module_& module) {
       .def("set_sparse", set_sparse)
       .def("add_numbers", add_numbers)
       .def("add_text", add_text)
+      .def("number_columns", [](Table& table) { table.layout.header = false; })  // its files have no header
       .def("columns", columns_of)
       .def("block", block_of)
       .def_prop_ro("names", [](const Table& table) { return table.layout.names; })

@@ -9,6 +9,7 @@ from ._running import SpinetWarning
 from ._spinet import Error, InputError, simd_level
 from .annealing import AnnealResult, anneal
 from .bayes import BernoulliNB, CategoricalNB, ComplementNB, GaussianNB, MultinomialNB, NaiveBayes
+from .boltzmann import BernoulliRBM, BoltzmannMachine
 from .hopfield import HopfieldNetwork, Recollections
 from .linear import DeltaClassifier, DeltaRegressor, Perceptron, ThresholdNetwork
 from .mlp import MLPClassifier, MLPRegressor
@@ -16,6 +17,8 @@ from .mlp import MLPClassifier, MLPRegressor
 __all__ = [
     "AnnealResult",
     "BernoulliNB",
+    "BernoulliRBM",
+    "BoltzmannMachine",
     "CategoricalNB",
     "ComplementNB",
     "DeltaClassifier",
@@ -45,6 +48,8 @@ _ESTIMATORS: dict[tuple[str, str], type[Estimator]] = {
     ("perceptron", "classification"): Perceptron,
     ("delta", "classification"): DeltaClassifier,
     ("delta", "regression"): DeltaRegressor,
+    ("rbm", "unsupervised"): BernoulliRBM,
+    ("boltzmann", "unsupervised"): BoltzmannMachine,
     ("hopfield", "unsupervised"): HopfieldNetwork,
 }
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, TypeVar, cast
 
@@ -12,6 +13,7 @@ from typing_extensions import Self, dataclass_transform
 
 from . import _spinet, _tables
 from ._running import Seed, running, spell, thread_count
+from ._spinet import Answer
 from ._tables import Array, Data
 
 _LEAST_PIXELS = 64  # a narrower array of bytes is a table of small numbers
@@ -63,11 +65,13 @@ class Estimator(BaseEstimator):
             name: _SPELLINGS.get(value, value) if isinstance(value, str) else value for name, value in given.items()
         }
 
-    def _running(self, *, warn: bool = True) -> Any:
+    def _running(self, *, warn: bool = True, batch: bool = False) -> AbstractContextManager[_spinet.Job]:
         state, verbose = getattr(self, "random_state", None), getattr(self, "verbose", False)
-        return running(state, self.n_jobs, names=self._option_names, verbose=bool(verbose), warn=warn)
+        return running(state, self.n_jobs, names=self._option_names, verbose=bool(verbose), warn=warn, batch=batch)
 
-    def _train(self, table: _spinet.Table, implied: Mapping[str, Any], *, resume: bool, **extras: Any) -> None:
+    def _train(
+        self, table: _spinet.Table, implied: Mapping[str, Any], *, resume: bool, partial: bool = False, **extras: Any
+    ) -> None:
         """`implied` holds the options that follow from the call and its data; they come before the parameters."""
         own, more = spell(self._own_options(table.rows)), spell(self.options or {})
         if twice := sorted(own.keys() & more.keys() | {"model", "target", "task", "classes", "weight"} & more.keys()):
@@ -75,16 +79,17 @@ class Estimator(BaseEstimator):
         options = spell({"model": self._kind, **own, **more, **implied})
         if resume:
             options = {name: value for name, value in options.items() if name not in self._fixed_options}
-        with self._running(warn=False) as job:
+        with self._running(warn=False, batch=partial) as job:
             model = _spinet.train(table, options, job, resume=self._fitted() if resume else None, **extras)
         self.model_: _spinet.Model = model
 
     def _first_table(self, X: Data, *, partial: bool = False) -> tuple[_spinet.Table, dict[str, Any]]:
         """Starts afresh. Returns the table, and the column options that a frame's types imply."""
         for attribute in ("model_", "feature_names_in_"):
-            vars(self).pop(attribute, None)
+            self.__dict__.pop(attribute, None)
         X, names = self._checked(X), _tables.frame_names(X)
         self.n_features_in_: int = X.shape[1]
+        self._reads_block = False
         table = _spinet.Table("X")
         if names is not None:
             if len(set(names)) < len(names):
@@ -92,7 +97,10 @@ class Estimator(BaseEstimator):
             self.feature_names_in_: Array = np.array(names, object)
         elif (numbers := _tables.as_numbers(X)) is not None:
             _tables.set_block(table, numbers, keep_bytes=X.shape[1] >= _LEAST_PIXELS)
+            self._reads_block = True
             return table, {}
+        else:
+            table.number_columns()
         given = {name.replace("-", "_"): value for name, value in (self.options or {}).items()}
         kinds = {kind: _listed(given.get(kind)) for kind in ("numbers", "categories", "dates", "text", "ignore")}
         settled = {name for listed in kinds.values() for name in listed}
@@ -114,11 +122,9 @@ class Estimator(BaseEstimator):
                     f"{source} has {X.shape[1]} features, but {type(self).__name__} is expecting "
                     f"{self.n_features_in_} features as input"
                 )
-            unnamed = self.model_.unnamed_inputs > 0 if hasattr(self, "model_") else None
-            if unnamed is not False and not hasattr(self, "feature_names_in_"):
-                if (numbers := _tables.as_numbers(X)) is not None:
-                    _tables.set_block(table, numbers, keep_bytes=X.shape[1] >= _LEAST_PIXELS)
-                    return table
+            if self._reads_block and (numbers := _tables.as_numbers(X)) is not None:
+                _tables.set_block(table, numbers, keep_bytes=X.shape[1] >= _LEAST_PIXELS)
+                return table
             names = self._column_names()
         wanted = set(self.model_.inputs if hasattr(self, "model_") else ())
         if not wanted or not wanted <= set(names):  # the engine forgives spaces and case, or names what is lacking
@@ -141,21 +147,22 @@ class Estimator(BaseEstimator):
             return list(self.feature_names_in_)
         return [str(place + 1) for place in range(self.n_features_in_)]
 
-    def _answers(self, X: Data, classes: bool = False) -> Array:
+    def _answers(self, X: Data, answer: Answer = Answer.outputs) -> Array:
         # One row takes microseconds, so nothing comes before the short way.
         if type(X) is np.ndarray and (model := self.__dict__.get("model_")) is not None:
-            answers: Array | None = model.predict_array(X, classes, thread_count(self.n_jobs))
+            answers: Array | None = model.predict_array(X, answer, thread_count(self.n_jobs))
             if answers is not None:
                 return answers
         model, table = self._fitted(), self._table(X)
         with self._running() as job:
-            found: Array = model.predict(table, classes, job)
+            found: Array = model.predict(table, answer, job)
         return found
 
     @classmethod
     def _from_model(cls, model: _spinet.Model) -> Self:
         estimator = cls()
         estimator.model_ = model
+        estimator._reads_block = model.unnamed_inputs > 0
         names = [name for name, kind, detail in model.columns() if kind != "target" and detail != "the row weights"]
         estimator.n_features_in_ = model.unnamed_inputs or len(names)
         if not model.unnamed_inputs:

@@ -18,6 +18,7 @@ from . import _spinet
 
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
+_ASKED_THREADS = os.environ.get("OMP_NUM_THREADS", "").split(",")[0]
 _log = logging.getLogger("spinet")
 
 
@@ -31,7 +32,7 @@ class _ThreadLimit(threadpoolctl.LibController):
     user_api = internal_api = "spinet"
     filename_prefixes = ("_spinet",)
     check_symbols = ("PyInit__spinet",)
-    threads = int(given) if (given := os.environ.get("OMP_NUM_THREADS", "").split(",")[0]).isdigit() else 0
+    threads = int(_ASKED_THREADS) if _ASKED_THREADS.isdigit() else 0
 
     def get_num_threads(self) -> int:
         return _ThreadLimit.threads or int(joblib.cpu_count())
@@ -60,7 +61,7 @@ def _seed(random_state: Seed) -> int:
         return 0
     if isinstance(random_state, np.random.Generator):
         return int(random_state.integers(2**32))
-    if isinstance(random_state, numbers.Integral) and 0 <= random_state < 2**64:
+    if isinstance(random_state, int | np.integer) and 0 <= random_state < 2**64:
         return int(random_state)
     return int(check_random_state(random_state).randint(2**32, dtype=np.int64))
 
@@ -88,10 +89,12 @@ def running(
     names: Mapping[str, str] | None = None,
     verbose: bool = False,
     warn: bool = True,
+    batch: bool = False,
 ) -> Iterator[_spinet.Job]:
     """A job whose messages name parameters, not the command's options. `names` maps the former to the latter.
 
     With `warn`, every notice becomes a warning; without, only those about the model's worth or a lost column.
+    One `batch` of many says nothing about the model's worth.
     """
 
     def in_python(message: str) -> str:
@@ -105,7 +108,7 @@ def running(
         error.args = (in_python(str(error)),)
         raise
     for notice in map(in_python, job.notices):
-        if warn or notice.lower().startswith(("warning: ", "left out")):
+        if warn or notice.lower().startswith("left out" if batch else ("left out", "warning: ")):
             warnings.warn(re.sub("^[Ww]arning: ", "", notice), SpinetWarning, stacklevel=5)
         else:
             (print if verbose else _log.info)(notice)

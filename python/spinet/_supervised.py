@@ -15,6 +15,8 @@ from ._estimator import Estimator, Iterative, parameters
 from ._running import running, spell
 from ._tables import Array, Cells, Data
 
+_CLASSES = _spinet.Answer.classes
+
 ClassWeight: TypeAlias = Mapping[Any, float] | Literal["balanced"] | None
 
 
@@ -69,7 +71,7 @@ class Supervised(Estimator):
             _add_targets(extras["validation"], names, self._targets(validation[1], None, first=False))
             if getattr(self, "validation_fraction", None) is None:
                 implied["validation-split"] = None
-        self._train(table, implied, resume=resume, **extras)
+        self._train(table, implied, resume=resume, partial=partial, **extras)
         return self
 
 
@@ -79,7 +81,7 @@ class Classifier(ClassifierMixin, Supervised):
 
     def predict(self, X: Data) -> Array:
         """The likeliest class of each row."""
-        places = self._answers(X, True)
+        places = self._answers(X, _CLASSES)
         return self.classes_.take(places)
 
     def predict_proba(self, X: Data) -> Array:
@@ -169,11 +171,6 @@ class Explainable(Supervised):
         """Every parameter by name, such as "sex=male", with a value for each class or target."""
         return dict(zip(*_spinet.weights(self._fitted()), strict=True))
 
-    def _scores(self, X: Data) -> Array:
-        model, table = self._fitted(), self._table(X)
-        with self._running() as job:
-            return _spinet.scores(model, table, job)
-
 
 @parameters
 class Descending(Iterative, Supervised):
@@ -252,7 +249,7 @@ class Descending(Iterative, Supervised):
 
 def _target_names(table: _spinet.Table, y: Data, count: int) -> list[str]:
     """A series or frame gives its names to the model, so that the command finds the targets in a file."""
-    names = _tables.frame_names(y) or [getattr(y, "name", None)]
+    names: list[Any] = _tables.frame_names(y) or [getattr(y, "name", None)]
     if len(set(names)) != count or not all(isinstance(name, str) and name.strip() for name in names):
         names = ["label"] if count == 1 else [f"target{place + 1}" for place in range(count)]
     return [_tables.unused_name(table, str(name)) for name in names]

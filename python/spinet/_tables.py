@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 from scipy import sparse
 
 from . import _spinet
@@ -22,6 +22,11 @@ class Cells(NamedTuple):
     levels: list[str] | None = None
     declared: str | None = None
     """The column option that the column's own type implies, such as "dates"."""
+
+
+def contiguous(values: ArrayLike, dtype: DTypeLike) -> Array:
+    """Copies only where it must."""
+    return np.require(values, dtype, ["C_CONTIGUOUS", "ALIGNED"])
 
 
 def _library_of(X: Data) -> str | None:
@@ -53,8 +58,8 @@ def is_gap(cell: Any) -> bool:
 
 
 def _dates(moments: Array) -> Cells:
-    levels, codes = np.unique(moments.view(np.int64), return_inverse=True)
-    levels = levels.view(moments.dtype)
+    ticks, codes = np.unique(moments.view(np.int64), return_inverse=True)
+    levels: Array = ticks.view(moments.dtype)
     is_day = np.array_equal(levels, levels.astype("datetime64[D]"), equal_nan=True)
     spelt = np.datetime_as_string(levels, unit="D" if is_day else "ms")
     return Cells(np.where(np.isnat(moments), -1, codes), spelt.tolist(), "dates")
@@ -108,9 +113,9 @@ def columns_of(X: Data, places: Sequence[int]) -> Iterator[Cells]:
 
 def add_column(table: _spinet.Table, name: str, cells: Cells) -> None:
     if cells.levels is None:
-        table.add_numbers(name, np.require(cells.values, np.float64, "CA"))
+        table.add_numbers(name, contiguous(cells.values, np.float64))
     else:
-        table.add_text(name, np.require(cells.values, np.int32, "CA"), cells.levels)
+        table.add_text(name, contiguous(cells.values, np.int32), cells.levels)
 
 
 def unused_name(table: _spinet.Table, wished: str) -> str:
@@ -149,12 +154,12 @@ def set_block(table: _spinet.Table, X: Data, *, keep_bytes: bool) -> None:
             X = X.copy()
             X.sum_duplicates()
         indices = X.indices.view(np.uint32) if X.indices.dtype == np.int32 else X.indices.astype(np.uint32)
-        table.set_sparse(X.indptr.astype(np.uint64), indices, np.require(X.data, np.float32, "CA"), X.shape[1])
+        table.set_sparse(X.indptr.astype(np.uint64), indices, contiguous(X.data, np.float32), X.shape[1])
     elif keep_bytes and X.dtype in (np.uint8, np.bool_):
         table.set_dense(np.require(X, requirements="C").view(np.uint8))
     else:
         fits_float32 = X.dtype.itemsize <= (4 if X.dtype.kind == "f" else 2)
-        table.set_dense(np.require(X, np.float32 if fits_float32 else np.float64, "CA"))
+        table.set_dense(contiguous(X, np.float32 if fits_float32 else np.float64))
 
 
 def to_python(table: _spinet.Table) -> Data:

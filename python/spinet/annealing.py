@@ -11,7 +11,7 @@ from scipy import sparse
 
 from . import _spinet
 from ._running import Seed, running, spell
-from ._tables import Array, Data, factorize
+from ._tables import Array, Data, contiguous, factorize
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,8 @@ def anneal(
     `problem` is a file that `spinet anneal` reads, a square matrix (dense or sparse), or a dict from pairs of
     variables to weights. The energy is `offset` plus the sum of `weight * x[i] * x[j]`, in which a diagonal entry, or
     a pair of one variable, is the linear term `weight * x[i]`. `kind` says what x is, and only a file may leave it
-    open: -1 or 1 for 'ising', 0 or 1 for 'qubo', and a side for 'maxcut', where a symmetric matrix holds each edge once.
+    open: -1 or 1 for 'ising', 0 or 1 for 'qubo', and a side for 'maxcut'.
+    A graph's symmetric matrix counts each pair once.
 
     `starts` holds states to start from, and `clamp` the values of variables that stay fixed. The other options are
     those of `spinet anneal`.
@@ -69,8 +70,14 @@ def anneal(
     >>> anneal({("a", "a"): -1, ("b", "b"): -2, ("a", "b"): 4}, "qubo").state.tolist()
     [0, 1]
     """
-    options = {"maximize": maximize, "reads": reads, "sweeps": sweeps, "time": time, "target": target, "rule": rule}
-    options |= {"schedule": schedule, "temperature": temperature, "tempering": tempering, "descent": descent}
+    options: dict[str, Any] = {"maximize": maximize, "reads": reads, "sweeps": sweeps, "time": time, "target": target}
+    options |= {
+        "rule": rule,
+        "schedule": schedule,
+        "temperature": temperature,
+        "tempering": tempering,
+        "descent": descent,
+    }
     with running(seed, n_jobs, warn=False) as job:
         variables: Sequence[Hashable]
         if isinstance(problem, str | os.PathLike):
@@ -87,15 +94,15 @@ def anneal(
 
 def build_problem(kind: str, variables: int, terms: Sequence[ArrayLike], offset: float) -> _spinet.Problem:
     """`terms` is the first variables, the second ones and the weights."""
-    first, second = (np.require(places, np.uint32, "CA") for places in terms[:2])
-    return _spinet.Problem(kind, variables, first, second, np.require(terms[2], np.float64, "CA"), offset)
+    first, second = (contiguous(places, np.uint32) for places in terms[:2])
+    return _spinet.Problem(kind, variables, first, second, contiguous(terms[2], np.float64), offset)
 
 
 def as_states(states: ArrayLike | None) -> Array:
     given = np.empty((0, 0)) if states is None else np.atleast_2d(states)
     if given.ndim != 2 or not np.isin(given, (-1, 0, 1)).all():
         raise _spinet.InputError("a starting state is a row of -1 and 1, or of 0 and 1")
-    return np.require(given, np.int8, "CA")
+    return contiguous(given, np.int8)
 
 
 def _place_of(variable: Hashable, variables: Sequence[Hashable]) -> int:

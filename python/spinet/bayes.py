@@ -5,11 +5,12 @@ from dataclasses import KW_ONLY
 from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
-from scipy.special import log_softmax
+from sklearn.utils.validation import check_non_negative
 from typing_extensions import Self
 
-from . import _labels, _spinet
+from . import _labels, _spinet, _tables
 from ._estimator import parameters
+from ._spinet import Answer
 from ._supervised import Classifier, ClassWeight, Explainable
 from ._tables import Array, Data
 
@@ -29,13 +30,17 @@ class _Bayes(Classifier, Explainable):
         """Trains on an array, a sparse matrix or a frame. Missing values drop out of the product."""
         return self._fit(X, y, sample_weight)
 
+    def predict_proba(self, X: Data) -> Array:
+        """P(class | row), in the order of `classes_`, in double precision."""
+        return self._answers(X, Answer.softmax)
+
     def predict_joint_log_proba(self, X: Data) -> Array:
         """log P(class) + log P(row | class), in double precision."""
-        return self._scores(X)
+        return self._answers(X, Answer.scores)
 
     def predict_log_proba(self, X: Data) -> Array:
         """log P(class | row), in double precision."""
-        return np.asarray(log_softmax(self._scores(X), axis=1))
+        return self._answers(X, Answer.log_softmax)
 
     @property
     def class_count_(self) -> Array:
@@ -129,6 +134,15 @@ class _Counting(_Bayes):
 
     _option_names: ClassVar = {"alpha": "smoothing", "class_prior": "priors"}
 
+    def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
+        """Trains on an array, a sparse matrix or a frame. Missing values drop out of the product."""
+        try:
+            return self._fit(X, y, sample_weight)
+        except _spinet.InputError:  # where negative values are the cause, say so in the words that callers look for
+            if self._distribution != "bernoulli" and (numbers := _tables.as_numbers(self._checked(X))) is not None:
+                check_non_negative(numbers, type(self).__name__)
+            raise
+
     @property
     def feature_count_(self) -> Array:
         """The weighted sum of each column in each class."""
@@ -183,7 +197,7 @@ class CategoricalNB(_Counting):
 
     @property
     def n_categories_(self) -> Array:
-        return np.diff(self._term()["starts"])
+        return np.asarray(np.diff(self._term()["starts"]))
 
     @property
     def category_count_(self) -> list[Array]:

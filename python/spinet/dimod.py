@@ -1,6 +1,7 @@
 """A dimod sampler that takes the keywords of dwave-samplers' simulated annealing. Needs `spinet[dimod]`."""
 
-import numbers
+import inspect
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -21,11 +22,8 @@ class SimulatedAnnealingSampler(dimod.Sampler, dimod.Initialized):
 
     @property
     def parameters(self) -> dict[str, list[str]]:
-        names = ("beta_range", "num_reads", "num_sweeps", "num_sweeps_per_beta", "beta_schedule", "seed", "n_jobs")
-        names += ("interrupt_function", "initial_states", "initial_states_generator", "randomize_order")  # type: ignore[assignment]
-        return {name: [] for name in (*names, "proposal_acceptance_criteria")} | {
-            "beta_schedule_type": ["beta_schedule_options"]
-        }
+        names = list(inspect.signature(self.sample).parameters)[1:-1]
+        return {name: ["beta_schedule_options"] if name == "beta_schedule_type" else [] for name in names}
 
     @property
     def properties(self) -> dict[str, Any]:
@@ -55,8 +53,6 @@ class SimulatedAnnealingSampler(dimod.Sampler, dimod.Initialized):
         local minimum. `randomize_order` shuffles the variables once for the call, not for each step.
         """
         self.remove_unknown_kwargs(**unknown)  # dimod's convention, which composites rely on: it warns
-        if not (seed is None or isinstance(seed, numbers.Integral)):
-            raise TypeError(f"seed must be None or an integer, not {seed!r}")
         random = np.random.default_rng(seed)
         variables, starts = list(bqm.variables), None
         if initial_states is not None or initial_states_generator != "random" or num_sweeps == 0:
@@ -78,9 +74,9 @@ class SimulatedAnnealingSampler(dimod.Sampler, dimod.Initialized):
         options = _schedule(beta_range, num_sweeps, num_sweeps_per_beta, beta_schedule_type, beta_schedule)
         options["rule"] = proposal_acceptance_criteria
 
-        reads, states, energies = 1 if num_reads is None else num_reads, [], []
-        if not isinstance(reads, numbers.Integral):
-            raise TypeError(f"num_reads must be an integer, not {reads!r}")
+        reads = 1 if num_reads is None else operator.index(num_reads)
+        states: list[Array] = []
+        energies: list[Array] = []
         step = max(reads, 1) if interrupt_function is None else _BLOCK
         for done in range(0, max(reads, 1), step):
             count, some = min(step, reads - done), None if starts is None else starts[done : done + step]

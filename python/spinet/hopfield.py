@@ -128,5 +128,6 @@ class HopfieldNetwork(OneToOneFeatureMixin, TransformerMixin, Estimator):
         memory = super()._from_model(model)
         memory.labels_ = _labels.parse(_spinet.pattern_labels(model))
         if model.inputs:
+            memory._reads_block = False
             memory.feature_names_in_, memory.n_features_in_ = np.array(model.inputs, object), len(model.inputs)
         return memory

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from . import _spinet
 from ._estimator import parameters
 from ._supervised import Classifier, ClassWeight, Descending, Explainable, Regressor
-from ._tables import Array, Data
+from ._tables import Array, Data, contiguous
 
 
 @parameters
@@ -39,7 +39,7 @@ class _LinearClassifier(_Linear, Classifier):
 
     def decision_function(self, X: Data) -> Array:
         """Each unit's sum. Of two classes, one number a row, which is above 0 for the second."""
-        sums = self._scores(X)
+        sums = self._answers(X, _spinet.Answer.scores)
         if sums.shape[1] > 2:
             return sums
         # A linear output is trained towards 0 and 1, and decides halfway.
@@ -134,7 +134,7 @@ class ThresholdNetwork:
 
     def run(self, inputs: ArrayLike) -> Array:
         """The last layer's outputs, for one row or for each of many."""
-        rows = np.require(inputs, np.float64, "CA")
+        rows = contiguous(inputs, np.float64)
         if rows.ndim not in (1, 2):
             raise _spinet.InputError(f"expected one row or a matrix of rows, got the shape {rows.shape}")
         return self._network.run(rows) if rows.ndim == 2 else self._network.run(rows[None])[0]

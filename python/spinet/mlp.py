@@ -109,6 +109,8 @@ class _MLP(Descending):
             options["schedule"] = "constant"
             if not resume and self.recipe is None:
                 options["recipe"] = "plain"
+            if self.solver is None and self.learning_rate_init is None and self.momentum is None:
+                options["optimizer"] = "sgd"  # a model keeps no moments, so Adam would start afresh with each batch
         return options
 
 
