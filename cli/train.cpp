@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
 #include <nlohmann/json.hpp>
 
@@ -87,6 +88,7 @@ class TrainCommand : public Command {
     if (validation_.empty() && !validation_labels_.empty()) throw InputError("--validation-labels needs --validation");
     const std::initializer_list<std::string_view> inputs{data_, reading_.labels, validation_, validation_labels_,
                                                          test_, test_labels_,    resume_};
+    if (std::ranges::count(inputs, "-") > 1) throw InputError("only one file can come from standard input (-)");
     refuse_overwriting(output_, inputs);
     if (!std::filesystem::is_other(output_)) OutputFile{output_};  // a bad path shows now, not after training
     if (report_.empty()) return;

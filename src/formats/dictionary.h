@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
-#include <functional>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,8 +18,25 @@ class Dictionary {
  public:
   static constexpr std::int32_t kAbsent = -2;
 
+  /// Eight bytes to a multiplication, inline: the standard hash is a call that costs as much as the rest of a cell.
   static std::uint32_t hash(std::string_view text) {
-    return static_cast<std::uint32_t>(std::hash<std::string_view>()(text));
+    const auto mix = [](std::uint64_t x) {
+      x *= 0x9E3779B97F4A7C15U;
+      return x ^ x >> 32;
+    };
+    const size_t size = text.size();
+    const char* bytes = text.data();
+    std::uint64_t state = mix(size);
+    if (size >= 8) {
+      for (size_t i = 0; i + 8 < size; i += 8) state = mix(state ^ load<std::uint64_t>(bytes + i));
+      state ^= load<std::uint64_t>(bytes + size - 8);
+    } else if (size >= 4) {
+      state ^= load<std::uint32_t>(bytes) | load<std::uint32_t>(bytes + size - 4) << 32;
+    } else if (size > 0) {
+      state ^= load<std::uint8_t>(bytes) | load<std::uint8_t>(bytes + size / 2) << 8 |
+               load<std::uint8_t>(bytes + size - 1) << 16;
+    }
+    return static_cast<std::uint32_t>(mix(mix(state)));
   }
 
   std::int32_t find(std::string_view text, std::uint32_t hash) const { return slots_[probe(text, hash)].code; }
@@ -51,6 +68,13 @@ class Dictionary {
     std::uint32_t hash = 0;
     std::int32_t code = kAbsent;
   };
+
+  template <class Word>
+  static std::uint64_t load(const char* bytes) {
+    Word word = 0;
+    std::memcpy(&word, bytes, sizeof word);
+    return word;
+  }
 
   std::size_t probe(std::string_view text, std::uint32_t hash) const {
     const std::size_t mask = slots_.size() - 1;

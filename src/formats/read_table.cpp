@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/errors.h"
+#include "core/text.h"
 #include "core/threads.h"
 #include "data/cells.h"
 #include "formats/array.h"
@@ -18,6 +19,10 @@ void refuse_foreign_format(std::string_view head, const std::string& name) {
   if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
     refuse("{}, line 1: this is UTF-16 text; give --encoding utf-16, or save as CSV in UTF-8", name);
   }
+  if (head.starts_with("\xFD\x37zXZ") || head.starts_with("\x28\xB5\x2F\xFD") ||
+      (head.starts_with("BZh") && head.find("1AY&SY") == 4)) {
+    refuse("{} is packed with xz, zstd or bzip2, and only gzip is read; unpack it, or pipe it in as -", name);
+  }
   if (head.starts_with("PAR1\x15")) refuse("{} is a Parquet file, which is not read; save as CSV", name);
   if (head.starts_with("\xFF\xD8\xFF")) refuse("{} is a JPEG image, which is not read; convert it to PNG", name);
 }
@@ -29,6 +34,10 @@ FileFormat recognise_format(InputStream& input, const ReadOptions& options) {
   if (looks_like_idx(head)) return FileFormat::idx;
   refuse_foreign_format(head, input.name());
   if (head.starts_with("\xEF\xBB\xBF")) head.remove_prefix(3);
+  if (const auto start = head.find_first_not_of("[ \t\r\n");
+      start != head.npos && head[start] == '{' && trim(head.substr(start + 1)).starts_with('"')) {
+    refuse("{} looks like JSON, which is not read; save as CSV, or give --format csv if it is that", input.name());
+  }
   if (looks_like_pbm(head)) return FileFormat::pbm;
   if (looks_like_grid(head)) return FileFormat::grid;
   if (looks_like_arff(head)) return FileFormat::arff;

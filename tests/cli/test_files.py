@@ -1,5 +1,6 @@
 """Files as people save them, and their columns, from the command line."""
 
+import bz2
 import csv
 import gzip
 import io
@@ -82,6 +83,7 @@ def test_everyday_variants_give_the_clean_result(spinet):
         "title": "Customers, by age\n\n" + clean,
         "empty rows": "\n".join([head, *rows[:5], "", ",,", *rows[5:], ",,", ""]),
         "totals": clean + "Total,,\n",
+        "joined": "\n".join([head, *rows[:9], head, *rows[9:20], "\ufeff" + head, *rows[20:]]),
         "windows": "\ufeff" + clean.replace("\n", "\r\n"),
         "continental": clean.replace(",", ";").replace(".", ","),
         "decomposed": "\n".join([head, *rows[:20], *(unicodedata.normalize("NFD", row) for row in rows[20:])]),
@@ -111,8 +113,10 @@ def test_a_row_of_totals_is_left_out_aloud(spinet):
         (b"PK\x03\x04\x14\x00\x06\x00", ["save as CSV"]),
         ("\n".join(customers()).encode("latin-1"), ["line 3", "--encoding"]),
         ("", ["t.csv is empty"]),
+        ('[\n  {"x": 1, "y": 2}\n]', ["JSON", "save as CSV"]),
+        (bz2.compress(b"x,y"), ["bzip2", "unpack"]),
     ],
-    ids=["long row", "short row", "unit", "currencies", "xlsx", "latin-1", "empty"],
+    ids=["long row", "short row", "unit", "currencies", "xlsx", "latin-1", "empty", "json", "bzip2"],
 )
 def test_bad_files_are_refused_with_their_cause(spinet, content, causes):
     message = refusal_of(spinet, content, "--target", "y")
@@ -269,6 +273,7 @@ def test_a_pipe_is_read_again_when_a_late_row_changes_a_column(spinet):
     report = train(spinet, "-", "--target", "y", input=text)
     assert report["rows"] == 70_000 and column(report, "code")["detail"] == "9 values"
     assert spinet("evaluate", "m.spinet", "-", input=text).stdout
+    assert "only one file" in spinet.refusal("train", "-", "--test", "-", "-o", "m.spinet")
 
 
 def test_arrays_and_images_that_do_not_add_up_are_refused(spinet):

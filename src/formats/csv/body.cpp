@@ -57,6 +57,9 @@ class BodyReader {
   // Takes note of a chunk's lines and troubles, as far as its rows are wanted. Returns how many are.
   size_t accept(ParsedChunk& parsed) {
     const size_t count = std::min(parsed.rows.size(), plan_.max_rows - rows_);
+    if (std::vector<LineMark>& marks = body_.table.lines; marks.size() * 2 > rows_) {  // rows span several lines
+      make_room(marks, marks.size() + count, source_.growth());
+    }
     for (size_t r = 0; r < count; ++r) mark_line(body_.table, rows_++, parsed.rows[r].line);
     if (count > 0) last_line_ = parsed.rows[count - 1].line;
     for (const size_t line : parsed.empty_lines) {
@@ -67,6 +70,7 @@ class BodyReader {
           static_cast<size_t>(std::ranges::lower_bound(parsed.empty_lines, last_line_) - parsed.empty_lines.begin());
       body_.empty_rows = seen_empty_ + above;
     }
+    body_.repeated_headers += parsed.repeated_headers;
     seen_empty_ += parsed.empty_lines.size();
     for (const Misfit& price : parsed.prices) {
       std::string_view& currency = columns_[price.column].currency;

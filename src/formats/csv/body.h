@@ -18,6 +18,7 @@ struct BodyPlan {
   CsvDialect dialect;
   NumberMarks marks;
   std::vector<std::string> names;
+  std::string header;  ///< Its line, which recurs where files were joined. May be empty.
   std::vector<ColumnRole> roles;
   std::vector<std::string> missing;  ///< Cells that count as empty.
   std::size_t max_rows = kMaxTableRows + 1;
@@ -39,6 +40,7 @@ struct Body {
   Table table;
   std::vector<Misfit> misfits;
   std::optional<TextFault> fault;
+  std::size_t repeated_headers = 0;
   std::size_t empty_rows = 0;  ///< Skipped between filled ones.
 };
 

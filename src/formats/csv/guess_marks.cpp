@@ -24,7 +24,8 @@ std::vector<NumberMarks> candidate_marks(char separator, const ReadOptions& opti
   if (options.expected) {
     const FileLayout& trained = options.expected->layout;
     if (trained.separator == separator || separator == '\n') {
-      std::ranges::stable_partition(all, [&](NumberMarks marks) { return marks.decimal == trained.marks.decimal; });
+      std::stable_partition(all.begin(), all.end(),
+                            [&](NumberMarks marks) { return marks.decimal == trained.marks.decimal; });
       all.insert(all.begin(), trained.marks);
     }
   }

@@ -22,6 +22,11 @@ bool is_empty_row(const Chunk& chunk, const Record& record, const CsvDialect& di
   return true;
 }
 
+bool repeats_header(std::string_view line, std::string_view header) {
+  if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
+  return !header.empty() && line.starts_with(header[0]) && trim(line) == header;
+}
+
 bool is_listed(std::string_view cell, const std::vector<std::string>& marks) {
   return std::ranges::find(marks, cell) != marks.end();
 }
@@ -110,11 +115,14 @@ void ParsedChunk::parse(Chunk& source, const BodyPlan& plan, const std::vector<G
   empty_lines.clear();
   misfits.clear();
   prices.clear();
+  repeated_headers = 0;
   ragged.reset();
   for (const Record& record : source.records()) {
     if (plan.dialect.comment != 0 && trim(source.raw(record.first)).starts_with(plan.dialect.comment)) continue;
     if (is_empty_row(source, record, plan.dialect)) {
       empty_lines.push_back(record.line);
+    } else if (repeats_header(source.raw(record.first, record.cells), plan.header)) {
+      ++repeated_headers;
     } else if (record.cells == columns.size()) {
       rows.push_back(record);
     } else {

@@ -36,6 +36,7 @@ struct ParsedChunk {
   const Chunk* chunk = nullptr;
   std::vector<Record> rows;
   std::vector<std::size_t> empty_lines;
+  std::size_t repeated_headers = 0;
   std::optional<Record> ragged;  ///< The row of another width at which parsing stopped.
   std::vector<Misfit> misfits;
   std::vector<Misfit> prices;  ///< Of each column of numbers, the first cell with a currency sign.

@@ -7,6 +7,7 @@
 #include "core/errors.h"
 #include "core/text.h"
 #include "data/cells.h"
+#include "data/levels.h"
 #include "formats/csv/body.h"
 #include "formats/csv/sample.h"
 #include "formats/csv/totals.h"
@@ -101,6 +102,16 @@ class CsvReader {
              .row_bytes = sample_.rows.back().end.offset - sample_.rows.back().start.offset,
              .stop_at_misfit = true};
     name_columns();
+    // A header of numbers, or of one word, may well equal a row of data.
+    if (start_.has_header && first.filled() > 1 && !std::ranges::all_of(first.cells, could_be_number)) {
+      plan_.header = trim(input_.peek(first.end.offset).substr(first.start.offset));
+      const auto below = sample_.rows.begin() + static_cast<std::ptrdiff_t>(start_.row) + 1;
+      const auto is_repeat = [&](const SampleRow& row) {
+        return row.cells.size() == first.cells.size() &&
+               std::equal(row.cells.begin() + 1, row.cells.end(), first.cells.begin() + 1);
+      };
+      sample_.rows.erase(std::remove_if(below, sample_.rows.end(), is_repeat), sample_.rows.end());
+    }
     plan_.keep_empty_rows = options_.expected && plan_.names.size() == 1;
     choose_marks_and_roles();
   }
@@ -252,7 +263,8 @@ class CsvReader {
     add(top.cells.size() > 1 && std::ranges::all_of(top.cells, is_missing_mark),
         fmt::format("line {} is read as a row whose values are all missing", top.start.line));
     add(!renamed_.empty(), fmt::format("repeated names are numbered, as in '{}'", renamed_));
-    add(body.empty_rows > 0, fmt::format("{} empty row{} skipped", body.empty_rows, body.empty_rows == 1 ? "" : "s"));
+    add(body.repeated_headers > 0, fmt::format("{} skipped", counted(body.repeated_headers, "repeated header")));
+    add(body.empty_rows > 0, fmt::format("{} skipped", counted(body.empty_rows, "empty row")));
     if (!guesses.empty()) run_.notice(fmt::format("{}: {}", input_.name(), guesses));
   }
 

@@ -15,14 +15,12 @@ namespace {
 struct ColumnFoot {
   double last = 0;
   double sum = 0;
-  double largest = 0;
   size_t count = 0;
 
   explicit ColumnFoot(std::span<const double> numbers) : last(numbers.back()) {
     for (const double number : numbers.first(numbers.size() - 1)) {
       if (!std::isfinite(number)) continue;
       sum += number;
-      largest = std::max(largest, std::abs(number));
       ++count;
     }
   }
@@ -52,15 +50,19 @@ bool ends_in_summary(const Column& column) {
 // Without a caption every number must be its column's sum, and one too large to be so by chance.
 bool holds_only_sums(const Table& table) {
   constexpr size_t kLeastRows = 8;
-  bool towers = false;
-  for (const Column& column : table.columns) {
-    if (ends_in_text(column) && !ends_in_new_text(column)) return false;
-    if (!ends_in_number(column)) continue;
+  const auto towers = [](const Column& column) {
+    if (!ends_in_number(column)) return false;
+    const double bound = std::abs(column.numbers.back()) / 3;
+    const auto above = std::span(column.numbers).first(column.numbers.size() - 1);
+    return std::ranges::none_of(above, [&](double number) { return std::abs(number) >= bound; }) &&
+           ColumnFoot(column.numbers).count >= kLeastRows;
+  };
+  const auto could_be_total = [](const Column& column) {
+    if (!ends_in_number(column)) return !ends_in_text(column) || ends_in_new_text(column);
     const ColumnFoot foot(column.numbers);
-    if (!foot.is_near(foot.sum, 1e-4)) return false;
-    towers = towers || (foot.count >= kLeastRows && std::abs(foot.last) > 3 * foot.largest);
-  }
-  return towers;
+    return foot.is_near(foot.sum, 1e-4);
+  };
+  return std::ranges::any_of(table.columns, towers) && std::ranges::all_of(table.columns, could_be_total);
 }
 
 }  // namespace
