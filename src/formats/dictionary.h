@@ -56,10 +56,15 @@ class Dictionary {
   void reserve(std::size_t needed, double growth) {
     make_room(levels_, needed, growth);
     if (needed * 2 <= slots_.size()) return;
-    rehash(std::bit_ceil(static_cast<std::size_t>(static_cast<double>(needed) * std::clamp(growth, 2.0, 8.0))));
+    rehash(std::bit_ceil(static_cast<std::size_t>(static_cast<double>(needed) * 2 * std::clamp(growth, 1.0, 8.0))));
   }
 
   void prefetch(std::uint32_t hash) const { __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]); }
+  /// Once its slot has arrived, fetches the string that this hash will be compared with.
+  void prefetch_level(std::uint32_t hash) const {
+    const Slot slot = slots_[hash & (slots_.size() - 1)];
+    __builtin_prefetch(levels_.data() + (slot.hash == hash ? std::max(slot.code, 0) : 0));
+  }
   std::size_t size() const { return levels_.size(); }
   std::vector<std::string>& levels() { return levels_; }
 

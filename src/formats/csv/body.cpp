@@ -140,7 +140,7 @@ class BodyReader {
   }
 
   void append_text(GrowingColumn& column, double growth) const {
-    constexpr size_t kAhead = 16;
+    constexpr size_t kAhead = 24;
     size_t row = column.codes.size();
     if (row > 0 && column.is_mostly_distinct()) {
       column.dictionary.reserve(column.dictionary.size() + rows_ - row, growth);
@@ -154,6 +154,7 @@ class BodyReader {
         std::int32_t code = cells[r].code;
         if (code == Dictionary::kAbsent) {
           column.dictionary.prefetch(cells[std::min(r + kAhead, count - 1)].hash);
+          column.dictionary.prefetch_level(cells[std::min(r + kAhead / 2, count - 1)].hash);
           code = column.dictionary.add({text + cells[r].begin, cells[r].size}, cells[r].hash);
         }
         column.codes[row++] = code;
