@@ -123,6 +123,11 @@ def test_bad_files_are_refused_with_their_cause(spinet, content, causes):
     assert all(cause in message for cause in causes), message
 
 
+def test_one_sum_without_a_caption_is_kept_aloud(spinet):
+    report = train_on(spinet, "x,y / " + "1,a / " * 12 + "12,b", "--target", "y")
+    assert report["rows"] == 13 and "--rows 12" in report["notices"]
+
+
 def test_totals_under_a_column_of_numbers_leave_it_numeric(spinet):
     report = train_on(spinet, "year,units,y / 2021,4,a / 2022,7,b / 2023,5,a / Total:,16,", "--target", "y")
     assert column(report, "year")["detail"] == "2021 to 2023" and len(predict(spinet, "t.csv")) == 3

@@ -48,7 +48,7 @@ bool ends_in_summary(const Column& column) {
 }
 
 // Without a caption every number must be its column's sum, and one too large to be so by chance.
-bool holds_only_sums(const Table& table) {
+LastRow judge_uncaptioned(const Table& table) {
   constexpr size_t kLeastRows = 8;
   const auto towers = [](const Column& column) {
     if (!ends_in_number(column)) return false;
@@ -62,7 +62,11 @@ bool holds_only_sums(const Table& table) {
     const ColumnFoot foot(column.numbers);
     return foot.is_near(foot.sum, 1e-4);
   };
-  return std::ranges::any_of(table.columns, towers) && std::ranges::all_of(table.columns, could_be_total);
+  const auto is_blank = [](const Column& column) { return !ends_in_number(column) && !ends_in_text(column); };
+  const auto sums = std::ranges::count_if(table.columns, towers);
+  if (sums == 0 || !std::ranges::all_of(table.columns, could_be_total)) return LastRow::data;
+  // One sum in a complete row may be an outlier of a rare class.
+  return sums > 1 || std::ranges::any_of(table.columns, is_blank) ? LastRow::totals : LastRow::doubtful;
 }
 
 }  // namespace
@@ -78,7 +82,7 @@ bool is_totals_caption(std::string_view cell) {
 LastRow judge_last_row(const Table& table) {
   const std::vector<Column>& columns = table.columns;
   if (table.rows() < 3 || columns.size() < 2 || table.block.cols() > 0) return LastRow::data;
-  if (std::ranges::none_of(columns, ends_in_caption)) return holds_only_sums(table) ? LastRow::totals : LastRow::data;
+  if (std::ranges::none_of(columns, ends_in_caption)) return judge_uncaptioned(table);
   const bool stands_alone =
       std::ranges::count_if(columns, ends_in_text) == 1 && std::ranges::none_of(columns, ends_in_number);
   return stands_alone || std::ranges::any_of(columns, ends_in_summary) ? LastRow::totals : LastRow::doubtful;

@@ -12,7 +12,7 @@ bool is_totals_caption(std::string_view cell);
 enum class LastRow {
   data,
   totals,
-  doubtful,  ///< It has the caption of totals, but not their numbers.
+  doubtful,  ///< It has the caption of totals but not their numbers, or a single sum and no caption.
 };
 
 /// Whether the last row sums up the others, as it often does in a spreadsheet.
