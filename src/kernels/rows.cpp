@@ -164,7 +164,7 @@ void gather_on_target(const Features& features, RowList rows, RowList upcoming, 
   }
   const SparseView& sparse = features.sparse;
   if (sparse.cols == 0) return;
-  for (const size_t row : upcoming) {
+  for (const size_t row : upcoming.first(std::min(upcoming.size(), rows.size()))) {
     const size_t first = sparse.offsets[row];
     prefetch_bytes(sparse.indices + first, (sparse.offsets[row + 1] - first) * sizeof(std::uint32_t));
     prefetch_bytes(sparse.values + first, (sparse.offsets[row + 1] - first) * sizeof(float));
