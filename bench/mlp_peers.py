@@ -109,7 +109,7 @@ def main() -> None:
     peer, case, threads = sys.argv[1], CASES[int(sys.argv[2])], int(sys.argv[3])
     assert len(os.sched_getaffinity(0)) == threads, "start it under taskset"
     x, y = rows_of(case)
-    inputs = x.astype(np.float32) / (255 if x.dtype == np.uint8 else 1)
+    inputs = (x / (255 if x.dtype == np.uint8 else 1)).astype(np.float32)
     run_epoch, accuracy = PEERS[peer](case, inputs, y)
     run_epoch()
     times = []
