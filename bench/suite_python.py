@@ -14,7 +14,8 @@ import onnxruntime
 import suite_anneal
 import suite_hopfield
 import suite_mlp
-from harness import BUILD, THREAD_COUNTS, best_seconds, data_file, report
+import suite_rbm
+from harness import BUILD, FASHION, THREAD_COUNTS, best_seconds, data_file, report
 from mlp_cases import CASES, Case, rows_of
 from model_timing import fashion_mnist, time_peer
 from sklearn import linear_model, naive_bayes
@@ -110,6 +111,15 @@ def images() -> None:
     compare("perceptron, 60,000 x 784, 5 epochs", seconds, "scikit-learn", theirs, 10 * ALLOWANCE, quality)
 
 
+def rbm() -> None:
+    x = suite_rbm.binary_images(FASHION / suite_rbm.IMAGES)
+    ours = spinet.BernoulliRBM(suite_rbm.HIDDEN, learning_rate=suite_rbm.RATE, batch_size=suite_rbm.BATCH, n_iter=1)
+    seconds = time_ours(ours.set_params(options={"schedule": "constant"}), partial(ours.fit, x))
+    theirs, error = suite_rbm.time_torch(x)
+    quality = f"reconstruction error {ours.loss_curve_[0]:.0f} against {error:.0f} nats"
+    compare("RBM 784x500, one epoch", seconds, "PyTorch", theirs, 2 * ALLOWANCE, quality)
+
+
 def hopfield() -> None:
     random = np.random.default_rng(0)
     patterns = random.choice(np.array([-1, 1], np.float32), (100, 1024))
@@ -140,7 +150,7 @@ def annealing() -> None:
 
 def main() -> None:
     warnings.simplefilter("ignore", spinet.SpinetWarning)
-    for part in (prediction, gaussian, images, hopfield):
+    for part in (prediction, gaussian, images, rbm, hopfield):
         part()
     for case in CASES:
         training(case)

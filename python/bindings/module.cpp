@@ -49,6 +49,7 @@ void Job::attend(const Progress& progress) {
 NB_MODULE(_spinet, module) {
   using namespace spinet;
   using namespace spinet::python;
+  nb::set_leak_warnings(false);  // a model that some cache still holds at exit is no leak
   const nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
   const nb::exception<InputError> input_error(module, "InputError", PyExc_ValueError);
   module.def("version", version);

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from typing_extensions import Self, dataclass_transform
 
 from . import _spinet, _tables
-from ._running import Seed, running, spell, thread_count
+from ._running import COLUMN_KINDS, Seed, running, spell, thread_count
 from ._spinet import Answer
 from ._tables import Array, Data
 
@@ -102,7 +102,7 @@ class Estimator(BaseEstimator):
         else:
             table.number_columns()
         given = {name.replace("-", "_"): value for name, value in (self.options or {}).items()}
-        kinds = {kind: _listed(given.get(kind)) for kind in ("numbers", "categories", "dates", "text", "ignore")}
+        kinds = {kind: _listed(given.get(kind)) for kind in COLUMN_KINDS}
         settled = {name for listed in kinds.values() for name in listed}
         for name, cells in zip(self._column_names(), _tables.columns_of(X, range(X.shape[1])), strict=True):
             _tables.add_column(table, name, cells)
@@ -137,6 +137,8 @@ class Estimator(BaseEstimator):
     def _checked(self, X: Data) -> Data:
         if _tables.is_frame(X) and 0 not in X.shape:
             return X
+        if np.ma.is_masked(X):
+            X = X.astype(np.float64).filled(np.nan)
         if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
             X = np.array(X, object)  # keeps numbers and gaps beside the text
         sparse = not hasattr(X, "tocsr") or (self.__sklearn_tags__().input_tags.sparse and "csr")

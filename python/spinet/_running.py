@@ -1,9 +1,12 @@
 """What every call into the engine shares: threads, seeds, the spelling of options, notices and messages."""
 
+import itertools
 import logging
 import numbers
 import os
 import re
+import sys
+import traceback
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -17,6 +20,8 @@ from sklearn.utils import check_random_state
 from . import _spinet
 
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+
+COLUMN_KINDS = ("numbers", "categories", "dates", "text", "ignore")
 
 _ASKED_THREADS = os.environ.get("OMP_NUM_THREADS", "").split(",")[0]
 _log = logging.getLogger("spinet")
@@ -81,6 +86,18 @@ def spell(options: Mapping[str, Any]) -> dict[str, str]:
     return {name.replace("_", "-"): _spell(value) for name, value in options.items() if value is not None}
 
 
+def _in_python(message: str, names: Mapping[str, str] | None) -> str:
+    parameters = {option: f"options[{option!r}]" for option in (*COLUMN_KINDS, "date-order", "max-categories")}
+    parameters |= {option: parameter for parameter, option in (names or {}).items()}
+    return re.sub(r"(?<![\w'-])--([a-z][a-z\d-]*)", lambda m: parameters.get(m[1], m[1].replace("-", "_")), message)
+
+
+def _depth_of_caller() -> int:
+    """A warning points at the first line outside this package."""
+    modules = (frame.f_globals.get("__name__", "").split(".")[0] for frame, _ in traceback.walk_stack(sys._getframe()))
+    return sum(1 for _ in itertools.takewhile({"spinet", "contextlib"}.__contains__, modules))
+
+
 @contextmanager
 def running(
     random_state: Seed = None,
@@ -97,18 +114,14 @@ def running(
     One `batch` of many says nothing about the model's worth.
     """
 
-    def in_python(message: str) -> str:
-        parameters = {option: parameter for parameter, option in (names or {}).items()}
-        return re.sub(r"(?<![\w'-])--([a-z][a-z\d-]*)", lambda m: parameters.get(m[1], m[1].replace("-", "_")), message)
-
     job = _spinet.Job(_seed(random_state), thread_count(n_jobs), print if verbose else None)
     try:
         yield job
     except (_spinet.InputError, _spinet.Error) as error:
-        error.args = (in_python(str(error)),)
+        error.args = (_in_python(str(error), names),)
         raise
-    for notice in map(in_python, job.notices):
+    for notice in (_in_python(notice, names) for notice in job.notices):
         if warn or notice.lower().startswith("left out" if batch else ("left out", "warning: ")):
-            warnings.warn(re.sub("^[Ww]arning: ", "", notice), SpinetWarning, stacklevel=5)
+            warnings.warn(re.sub("^[Ww]arning: ", "", notice), SpinetWarning, stacklevel=_depth_of_caller())
         else:
             (print if verbose else _log.info)(notice)

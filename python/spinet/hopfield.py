@@ -55,7 +55,7 @@ class HopfieldNetwork(OneToOneFeatureMixin, TransformerMixin, Estimator):
     _option_names: ClassVar = {name: name for name in ("rule", "sharpness", "degree", "dreams")}
 
     def fit(self, X: Data, y: Data = None) -> Self:
-        """Stores the rows of X, with a label for each if y is given."""
+        """Stores the rows of X, with a label for each: y, or else its number from 1."""
         return self._store(self._first_table(X)[0], y, resume=False)
 
     def partial_fit(self, X: Data, y: Data = None) -> Self:

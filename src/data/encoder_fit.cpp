@@ -30,6 +30,11 @@ std::vector<std::uint32_t> spread_sample(RowSpan rows, size_t limit) {
 
 double inverse_or_one(double spread) { return std::isnormal(spread) ? 1 / spread : 1; }
 
+/// A model that starts from a single row, to learn the others later, knows no spread: the value's size stands in.
+double standard_scale(const ValueMoments& column, RowSpan rows) {
+  return inverse_or_one(rows.size() == 1 ? std::max(1.0, std::abs(column.mean())) : std::sqrt(column.variance()));
+}
+
 /// The one scale of columns that are alike, such as pixels or a spectrum. Scaling each alone would blow up the quiet
 /// ones.
 std::optional<double> common_scale(std::span<const ValueMoments> columns, bool known_alike) {
@@ -162,7 +167,7 @@ void Encoder::fit_block(const Block& block, RowSpan rows, Encoding encoding) {
     if (!encoding.robust && (images || moments[col].is_binary())) {
       block_scale_[col] = images ? 1 / brightest : 1;
     } else {
-      block_scale_[col] = common.value_or(inverse_or_one(std::sqrt(moments[col].variance())));
+      block_scale_[col] = common.value_or(standard_scale(moments[col], rows));
       block_shift_[col] = -moments[col].mean() * block_scale_[col];
     }
   }
@@ -204,7 +209,7 @@ Encoder Encoder::fit(const Schema& schema, const Frame& frame, RowSpan rows, Enc
                          numbers.size() > kMostKnottedNumbers ? 0 : encoding.knots);
     } else if (common || !moments[i].is_binary()) {
       number.centre = moments[i].mean();
-      number.scale = common.value_or(inverse_or_one(std::sqrt(moments[i].variance())));
+      number.scale = common.value_or(standard_scale(moments[i], rows));
     }
   });
   encoder.lay_out(schema);

@@ -16,7 +16,8 @@ TargetScaling fit_scaling(const TargetValues& targets, RowList rows) {
     ValueMoments moments;
     for (const size_t row : rows) moments.add(targets.numbers(row, t));
     scaling.means.push_back(moments.mean());
-    scaling.units.push_back(std::isnormal(moments.variance()) ? std::sqrt(moments.variance()) : 1);
+    const double guess = rows.size() == 1 ? std::max(1.0, std::abs(moments.mean())) : 1;  // as for the inputs
+    scaling.units.push_back(std::isnormal(moments.variance()) ? std::sqrt(moments.variance()) : guess);
   }
   return scaling;
 }

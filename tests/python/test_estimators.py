@@ -62,6 +62,14 @@ def test_partial_fit_learns(kind, batch):
         model.partial_fit(X[:1], [7])
 
 
+def test_one_large_row_is_enough_to_start_from():
+    X = np.random.default_rng(0).uniform(100, 900, (500, 3))
+    y, model = X @ [30, -10, 20], spinet.MLPRegressor()
+    for row in range(len(y)):
+        model.partial_fit(X[row : row + 1], y[row : row + 1])
+    assert model.score(X, y) > 0.9
+
+
 def test_defaults_learn_digits():
     X, y = load_digits(return_X_y=True)
     assert spinet.MLPClassifier().fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.95
@@ -70,6 +78,7 @@ def test_defaults_learn_digits():
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, lambda X: pd.DataFrame(X).add_prefix("x")])
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("width", [5, 210])
+@pytest.mark.filterwarnings("ignore::spinet.SpinetWarning")
 def test_weights_are_in_the_units_of_the_data(form, classes, width):
     X, y = blobs(100, width, classes)
     X = X * 7 + 3

@@ -96,6 +96,7 @@ def test_an_unseen_category_gives_the_prior():
     )
 
 
+@pytest.mark.filterwarnings("ignore:column .1. repeats")
 def test_rows_of_text_and_numbers():
     rows = [["red", 1.5], ["blue", None], ["red", 2.5], ["blue", 9.0]] * 5
     model = spinet.NaiveBayes().fit(rows, ["a", "b"] * 10)
@@ -104,8 +105,14 @@ def test_rows_of_text_and_numbers():
 
 def test_a_dropped_column_is_announced():
     X, y = blobs()
-    with pytest.warns(spinet.SpinetWarning, match="left out as an ID.*customer"):
+    with pytest.warns(spinet.SpinetWarning, match=r"left out as an ID.*customer.*options\['categories'\]") as caught:
         spinet.NaiveBayes().fit(pd.DataFrame({"x": X[:, 0], "customer": [f"c{i}" for i in range(len(y))]}), y)
+    assert caught[0].filename == __file__
+
+
+def test_masked_values_are_missing():
+    X = np.ma.masked_equal([[1], [3], [-999], [7]], -999)
+    assert spinet.GaussianNB().fit(X, [0, 0, 0, 1]).theta_.tolist() == [[2], [7]]
 
 
 @pytest.mark.parametrize(
