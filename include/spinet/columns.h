@@ -39,7 +39,7 @@ struct ColumnOptions {
   std::vector<std::string> text;   ///< Free text, which becomes word counts.
 
   std::optional<DateOrder> date_order;        ///< Unset: the one order that fits all of a column's dates.
-  std::optional<std::size_t> max_categories;  ///< The most frequent values of a column are kept. Unset: 1,000.
+  std::optional<std::size_t> max_categories;  ///< The most frequent values of a column are kept. Unset: 100,000.
   std::optional<std::size_t> max_words;       ///< The words in the most rows of a text column are kept. Unset: 100,000.
   bool word_pairs = false;                    ///< Count pairs of neighbouring words too.
 };

@@ -16,7 +16,7 @@ std::vector<Option> options_of(ColumnOptions& options) {
       option("dates", "COLS", options.dates, "Use these columns as dates; their other cells are missing"),
       option("text", "COLS", options.text, "Use these columns as free text, by counting their words"),
       option("date-order", options.date_order, "How to read a date such as 01/02/03"),
-      option("max-categories", "N", options.max_categories, "Keep a column's N most frequent values (default 1000)"),
+      option("max-categories", "N", options.max_categories, "Keep a column's N most frequent values (default 100000)"),
       option("max-words", "N", options.max_words, "Keep a text column's N most frequent words (default 100000)"),
       option("word-pairs", "", options.word_pairs, "Count pairs of neighbouring words too"),
   };

@@ -242,6 +242,10 @@ class Recognizer {
     if (distinct > (options_.max_categories ? limit : kFewValues)) {
       std::erase_if(values, [](const CountedValue& value) { return value.count == 1; });
     }
+    constexpr size_t kManyValues = 1000;
+    if (!options_.max_categories && values.size() > kManyValues) {  // nearly an ID: a few rows would be learnt by heart
+      std::erase_if(values, [](const CountedValue& value) { return value.count < 3; });
+    }
     if (values.size() > limit) {
       std::ranges::nth_element(values, values.begin() + limit, [](const CountedValue& a, const CountedValue& b) {
         return a.count != b.count ? a.count > b.count : a.text < b.text;

@@ -10,7 +10,7 @@
 
 namespace spinet {
 
-inline constexpr size_t kDefaultMaxCategories = 1000;
+inline constexpr size_t kDefaultMaxCategories = 100'000;
 inline constexpr size_t kDefaultMaxWords = 100'000;
 
 /// What one column's cells show it to be.

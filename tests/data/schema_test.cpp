@@ -94,8 +94,9 @@ TEST_F(SchemaTest, BoundsCategoriesAndFitsOnTheGivenRowsAlone) {
   EXPECT_THAT(notices, HasSubstr("'A' and 'a' differ only in letter case"));
   EXPECT_THAT(bind(infer(table, {.max_categories = 2}), table, run).columns[0].codes,
               ElementsAre(1, 1, 0, 0, FrameColumn::kUnseen, FrameColumn::kUnseen));
-  const Table many{{text("c", cells_from(6000, [](size_t i) { return fmt::format("v{}", i % 3000); }))}};
-  EXPECT_EQ(infer(many).inputs[0].categories.size(), 1000);
+  const Table many{{text("c", cells_from(7500, [](size_t i) { return fmt::format("v{}", i % 3000); }))}};
+  EXPECT_EQ(infer(many).inputs[0].categories.size(), 1500);  // those in three rows
+  EXPECT_EQ(infer(many, {.max_categories = 1000}).inputs[0].categories.size(), 1000);
 }
 
 TEST_F(SchemaTest, BindsByNameAndConvertsEitherWay) {
