@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+import time
 import timeit
 import warnings
 from collections.abc import Callable
@@ -28,6 +29,7 @@ ALLOWANCE = 0.9  # of the engine's own targets
 
 
 def time_ours(estimator: Any, work: Callable[[], object], repeats: int = 3) -> float:
+    time.sleep(0.5)  # a peer's BLAS threads spin for a while after its last product
     times = []
     for threads in THREAD_COUNTS:
         estimator.set_params(n_jobs=threads)

@@ -8,8 +8,8 @@
 namespace spinet::python {
 namespace {
 
-void build_problem(Problem* problem, std::string_view kind, std::size_t variables, ArrayOf<std::uint32_t> first,
-                   ArrayOf<std::uint32_t> second, ArrayOf<double> weights, double offset) {
+void build_problem(Problem* problem, std::string_view kind, std::size_t variables, const ArrayOf<std::uint32_t>& first,
+                   const ArrayOf<std::uint32_t>& second, const ArrayOf<double>& weights, double offset) {
   if (first.size() != weights.size() || second.size() != weights.size()) throw InputError("a term needs two variables");
   std::vector<Term> terms(weights.size());
   for (std::size_t i = 0; i < terms.size(); ++i) terms[i] = {first(i), second(i), weights(i)};
@@ -23,7 +23,7 @@ Problem read_problem_file(const std::filesystem::path& path, const Settings& set
 }
 
 /// The fields of `spinet.AnnealResult`.
-nb::dict anneal_problem(const Problem& problem, const Settings& settings, ArrayOf<std::int8_t, 2> starts,
+nb::dict anneal_problem(const Problem& problem, const Settings& settings, const ArrayOf<std::int8_t, 2>& starts,
                         const std::map<std::size_t, int>& clamps, Job& job) {
   AnnealOptions options{.all = true};
   set_options(options_of(options), settings);

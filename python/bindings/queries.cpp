@@ -121,7 +121,7 @@ void build_network(ThresholdNetwork* network,
   new (network) ThresholdNetwork(std::move(layers));
 }
 
-nb::object run_network(const ThresholdNetwork& network, ArrayOf<double, 2> rows) {
+nb::object run_network(const ThresholdNetwork& network, const ArrayOf<double, 2>& rows) {
   std::vector<std::uint8_t> outputs;
   {
     const nb::gil_scoped_release released;

@@ -7,15 +7,15 @@ namespace spinet::python {
 namespace {
 
 template <class T>
-void set_dense(Table& table, ArrayOf<T, 2> array) {
+void set_dense(Table& table, const ArrayOf<T, 2>& array) {
   table.layout.block_cols = array.shape(1);
   table.block = {.values = MatrixView<const T>{array.data(), array.shape(0), array.shape(1)},
                  .owner = std::make_shared<ArrayOf<T, 2>>(array)};
 }
 
 /// SciPy lets a caller write any index into a matrix, and the kernels trust them.
-void set_sparse(Table& table, ArrayOf<std::uint64_t> offsets, ArrayOf<std::uint32_t> indices, ArrayOf<float> values,
-                std::size_t cols) {
+void set_sparse(Table& table, const ArrayOf<std::uint64_t>& offsets, const ArrayOf<std::uint32_t>& indices,
+                const ArrayOf<float>& values, std::size_t cols) {
   const std::span starts(offsets.data(), offsets.size());
   std::uint32_t largest = 0;
   for (const std::uint32_t index : std::span(indices.data(), indices.size())) largest = std::max(largest, index);
@@ -23,18 +23,19 @@ void set_sparse(Table& table, ArrayOf<std::uint64_t> offsets, ArrayOf<std::uint3
       largest >= cols) {
     throw InputError("the sparse matrix has indices outside its shape");
   }
+  std::tuple arrays(offsets, indices, values);
   table.layout.block_cols = cols;
   table.block = {.values = SparseView{offsets.data(), indices.data(), values.data(), starts.size() - 1, cols},
-                 .owner = std::make_shared<std::tuple<decltype(offsets), decltype(indices), decltype(values)>>(
-                     offsets, indices, values)};
+                 .owner = std::make_shared<decltype(arrays)>(arrays)};
 }
 
-void add_numbers(Table& table, const std::string& name, ArrayOf<double> numbers) {
+void add_numbers(Table& table, const std::string& name, const ArrayOf<double>& numbers) {
   table.columns.push_back({.name = name, .numbers = {numbers.data(), numbers.data() + numbers.size()}});
   table.layout.names.push_back(name);
 }
 
-void add_text(Table& table, const std::string& name, ArrayOf<std::int32_t> codes, std::vector<std::string> levels) {
+void add_text(Table& table, const std::string& name, const ArrayOf<std::int32_t>& codes,
+              std::vector<std::string> levels) {
   Column column{.name = name, .codes = {codes.data(), codes.data() + codes.size()}, .levels = std::move(levels)};
   const auto is_level = [&](std::int32_t code) { return code >= Column::kEmpty && code < std::ssize(column.levels); };
   if (!std::ranges::all_of(column.codes, is_level))
