@@ -18,7 +18,7 @@ double run_at_peak_on_target(std::size_t rounds) {
   Vector chains[kChains];
   SPINET_UNROLL for (size_t i = 0; i < kChains; ++i) chains[i] = splat(static_cast<float>(i));
   for (size_t round = 0; round < rounds; ++round) {
-    SPINET_UNROLL for (size_t i = 0; i < kChains; ++i) chains[i] = hn::MulAdd(chains[i], factor, factor);
+    SPINET_UNROLL for (Vector& chain : chains) chain = hn::MulAdd(chain, factor, factor);
   }
   SPINET_UNROLL for (size_t i = 1; i < kChains; ++i) chains[0] = hn::Add(chains[0], chains[i]);
   const bool all_ran = hn::GetLane(chains[0]) > 0;  // using the result keeps the loop

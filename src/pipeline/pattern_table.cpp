@@ -91,7 +91,7 @@ Block bits_of_table(const Schema& schema, const Table& table, const Run& run) {
 }
 
 Block bits_of_block(const Table& table, const Run& run) {
-  const Block block = narrowed(table.block);
+  Block block = narrowed(table.block);
   if (std::holds_alternative<BitView>(block.values)) return block;
   if (std::holds_alternative<SparseView>(block.values)) {
     refuse("{} holds sparse rows; a Hopfield memory takes a table, images or text grids", table.source);
