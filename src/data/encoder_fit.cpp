@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "core/threads.h"
 #include "data/encoder.h"
@@ -14,7 +15,7 @@ using RowSpan = std::span<const std::uint32_t>;
 constexpr size_t kMostKnottedNumbers = 200;  // more would cost more than they give; a wider block is not copied
 constexpr size_t kLeastSameScaleColumns = 64;
 constexpr size_t kQuantileRows = 8192;
-constexpr size_t kPixelRows = 4096;
+constexpr size_t kBlockSampleRows = 4096;
 constexpr std::array kDatePeriods{365.2425, 7.0, 1.0};
 
 /// At most `limit` of the rows, spread evenly but with no fixed step, which could beat against a pattern in the data.
@@ -112,13 +113,29 @@ std::vector<NumberCode> list_numbers(const Schema& schema, const Frame& frame, R
 }
 
 template <class T>
-std::vector<ValueMoments> column_moments(MatrixView<const T> values, RowSpan rows) {
-  std::vector<ValueMoments> moments(values.cols);
-  parallel_blocks(values.cols, 128, [&](size_t first, size_t count) {
+void measure_columns(MatrixView<const T> values, RowSpan rows, std::span<const size_t> cols,
+                     std::span<ValueMoments> moments) {
+  parallel_blocks(cols.size(), 64, [&](size_t first, size_t count) {
+    for (const size_t col : cols.subspan(first, count)) moments[col] = {};
     for (const size_t row : rows) {
-      for (size_t col = first; col < first + count; ++col) moments[col].add(values(row, col));
+      for (const size_t col : cols.subspan(first, count)) moments[col].add(values(row, col));
     }
   });
+}
+
+/// From a sample of the rows. With `each_matters`, a column whose spread there rests on a few values is read whole.
+template <class T>
+std::vector<ValueMoments> column_moments(MatrixView<const T> values, RowSpan rows, bool each_matters) {
+  constexpr double kLeastValues = 16;
+  std::vector<ValueMoments> moments(values.cols);
+  std::vector<size_t> cols(values.cols);
+  std::iota(cols.begin(), cols.end(), 0);
+  measure_columns(values, spread_sample(rows, kBlockSampleRows), cols, moments);
+  if (!each_matters || rows.size() <= kBlockSampleRows) return moments;
+  std::erase_if(cols, [&](size_t col) {
+    return moments[col].variance() * kBlockSampleRows > kLeastValues * moments[col].range() * moments[col].range();
+  });
+  measure_columns(values, rows, cols, moments);
   return moments;
 }
 
@@ -154,12 +171,11 @@ void Encoder::fit_block(const Block& block, RowSpan rows, Encoding encoding) {
     return;
   }
   const bool images = bytes != nullptr || block.shape.size() > 1;
-  const std::vector<std::uint32_t> sample = spread_sample(rows, kPixelRows);
-  const RowSpan measured = images ? RowSpan(sample) : rows;
   const auto* doubles = std::get_if<MatrixView<const double>>(&block.values);
-  const auto moments = bytes != nullptr     ? column_moments(*bytes, measured)
-                       : doubles != nullptr ? column_moments(*doubles, measured)
-                                            : column_moments(std::get<MatrixView<const float>>(block.values), measured);
+  const auto moments = bytes != nullptr ? column_moments(*bytes, rows, !images)
+                       : doubles != nullptr
+                           ? column_moments(*doubles, rows, !images)
+                           : column_moments(std::get<MatrixView<const float>>(block.values), rows, !images);
   double brightest = 1;
   for (const ValueMoments& column : moments) brightest = std::max({brightest, column.high(), -column.low()});
   const std::optional<double> common = encoding.robust ? common_scale(moments, images) : std::nullopt;

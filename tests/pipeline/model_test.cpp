@@ -133,5 +133,17 @@ TEST(Training, ReadsAFloatBlockInPlace) {
   EXPECT_GT(model.evaluate(table).figures.at("accuracy"), 0.95);
 }
 
+TEST(Training, ScalesABlockColumnThatIsRarelySet) {
+  constexpr size_t kRows = 20000;
+  constexpr size_t kCols = 201;
+  std::vector<float> values(kRows * kCols);
+  Table table{{{"label"}}, {MatrixView<const float>{values.data(), kRows, kCols}}};
+  for (size_t r = 0; r < kRows; ++r) table.columns[0].numbers.push_back(r % 2);
+  for (size_t c = 0; c < kCols; ++c) values[97 * c * kCols + c] = 1e6;
+  const Model model = train(table, {.recipe = Recipe::plain, .hidden = {{1}}, .epochs = 1});
+  const auto scales = std::get<std::vector<float>>(model.tensors().at("encoder.block_scale").values);
+  EXPECT_THAT(scales, ::testing::Each(::testing::FloatNear(std::sqrt(kRows) / 1e6, 1e-7)));
+}
+
 }  // namespace
 }  // namespace spinet::testing
