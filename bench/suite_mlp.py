@@ -36,9 +36,12 @@ def train(case: Case, rows: list[object], model: Path, threads: int, epochs: int
 def time_spinet(case: Case, folder: Path) -> tuple[float, int, float]:
     """Rows a second over the command's whole fit, at the best thread count; that count; accuracy after 3 epochs."""
     rows, model = write_rows(case, folder), folder / "model.spinet"
-    seconds, threads = min(
-        (train(case, rows, model, threads, case.epochs)["seconds"]["fit"], threads) for threads in THREAD_COUNTS * 2
-    )
+    times = {
+        threads: min(train(case, rows, model, threads, case.epochs)["seconds"]["fit"] for _ in range(2))
+        for threads in THREAD_COUNTS
+    }
+    threads = min(times, key=lambda count: times[count] * (1.1 if count > 1 else 1))  # a small step uses one anyway
+    seconds = times[threads]
     train(case, rows, model, threads, 3)
     labels = rows[:3] if "--labels" in rows else rows[:1]
     accuracy = run_json(SPINET, "evaluate", model, *labels, "--quiet", "--json")["accuracy"]

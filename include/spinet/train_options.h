@@ -23,7 +23,7 @@ struct Table;
 /// What to train, and how. The recipe chooses whatever is unset. An option that the model does not use is an error.
 struct TrainOptions {
   ColumnOptions columns;
-  std::string model;  ///< "mlp" (if unset), "bayes", "perceptron" or "delta".
+  std::string model;  ///< "mlp" (if unset), "bayes", "perceptron", "delta", "hopfield", "boltzmann" or "rbm".
   std::optional<Recipe> recipe;
   std::optional<Effort> effort;
 
