@@ -1,6 +1,6 @@
 // Times the prediction of one row, and of a large batch, by a model file, and of one row by FANN with the same layers.
 #include <floatfann.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/random.h"
 #include "spinet/spinet.h"

@@ -1,6 +1,6 @@
 // Times the matrix product on one thread beside OpenBLAS, and the processor's peak, in GFLOP/s.
 #include <cblas.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

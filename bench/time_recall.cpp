@@ -1,6 +1,6 @@
 // Times recall in the library: time_recall MODEL PROBES THREADS async|sync. Prints JSON.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 

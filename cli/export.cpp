@@ -1,6 +1,6 @@
 #include "spinet/export.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 

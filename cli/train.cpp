@@ -1,6 +1,6 @@
 #include "spinet/train.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

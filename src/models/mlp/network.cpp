@@ -1,6 +1,6 @@
 #include "models/mlp/network.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "kernels/rows.h"
 
