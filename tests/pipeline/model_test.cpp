@@ -133,6 +133,19 @@ TEST(Training, ReadsAFloatBlockInPlace) {
   EXPECT_GT(model.evaluate(table).figures.at("accuracy"), 0.95);
 }
 
+TEST(Training, AWideFirstLayerIsSharedWithoutChangingABit) {
+  constexpr size_t kRows = 150;
+  constexpr size_t kCols = 300;
+  Random random(4, "pixels");
+  std::vector<std::uint8_t> pixels(kRows * kCols);
+  for (std::uint8_t& pixel : pixels) pixel = random.bits();
+  Table table{{{"label"}}, {MatrixView<const std::uint8_t>{pixels.data(), kRows, kCols}}};
+  for (size_t r = 0; r < kRows; ++r) table.columns[0].numbers.push_back(r % 3);
+  const TrainOptions options{
+      .recipe = Recipe::plain, .hidden = {{250, 20}}, .batch_size = 64, .epochs = 2, .dropout = 0.1};
+  EXPECT_TRUE(train(table, options, {.threads = 1}).to_bytes() == train(table, options, {.threads = 2}).to_bytes());
+}
+
 TEST(Training, ScalesABlockColumnThatIsRarelySet) {
   constexpr size_t kRows = 20000;
   constexpr size_t kCols = 201;
