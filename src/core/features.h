@@ -8,6 +8,9 @@
 
 namespace spinet {
 
+/// Indices of rows.
+using RowList = std::span<const std::uint32_t>;
+
 /// Consecutive sparse columns that stand for increasing values of one number. A row interpolates between two of them.
 struct KnotRange {
   std::uint32_t first = 0;

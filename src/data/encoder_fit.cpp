@@ -10,8 +10,6 @@
 namespace spinet {
 namespace {
 
-using RowSpan = std::span<const std::uint32_t>;
-
 constexpr size_t kMostKnottedNumbers = 200;  // more would cost more than they give; a wider block is not copied
 constexpr size_t kLeastSameScaleColumns = 64;
 constexpr size_t kQuantileRows = 8192;
@@ -19,7 +17,7 @@ constexpr size_t kBlockSampleRows = 4096;
 constexpr std::array kDatePeriods{365.2425, 7.0, 1.0};
 
 /// At most `limit` of the rows, spread evenly but with no fixed step, which could beat against a pattern in the data.
-std::vector<std::uint32_t> spread_sample(RowSpan rows, size_t limit) {
+std::vector<std::uint32_t> spread_sample(RowList rows, size_t limit) {
   if (rows.size() <= limit) return {rows.begin(), rows.end()};
   std::vector<std::uint32_t> sample(limit);
   for (size_t i = 0; i < limit; ++i) {
@@ -32,7 +30,7 @@ std::vector<std::uint32_t> spread_sample(RowSpan rows, size_t limit) {
 double inverse_or_one(double spread) { return std::isnormal(spread) ? 1 / spread : 1; }
 
 /// A model that starts from a single row, to learn the others later, knows no spread: the value's size stands in.
-double standard_scale(const ValueMoments& column, RowSpan rows) {
+double standard_scale(const ValueMoments& column, RowList rows) {
   return inverse_or_one(rows.size() == 1 ? std::max(1.0, std::abs(column.mean())) : std::sqrt(column.variance()));
 }
 
@@ -92,7 +90,7 @@ void scale_by_quartiles(NumberCode& number, std::vector<double> values, const Va
 }
 
 /// A code for each number, and for each cycle that a date goes round at least twice.
-std::vector<NumberCode> list_numbers(const Schema& schema, const Frame& frame, RowSpan rows) {
+std::vector<NumberCode> list_numbers(const Schema& schema, const Frame& frame, RowList rows) {
   std::vector<NumberCode> numbers;
   for (size_t input = 0; input < schema.inputs.size(); ++input) {
     const ColumnKind kind = schema.inputs[input].kind;
@@ -113,7 +111,7 @@ std::vector<NumberCode> list_numbers(const Schema& schema, const Frame& frame, R
 }
 
 template <class T>
-void measure_columns(MatrixView<const T> values, RowSpan rows, std::span<const size_t> cols,
+void measure_columns(MatrixView<const T> values, RowList rows, std::span<const size_t> cols,
                      std::span<ValueMoments> moments) {
   parallel_blocks(cols.size(), 64, [&](size_t first, size_t count) {
     for (const size_t col : cols.subspan(first, count)) moments[col] = {};
@@ -125,7 +123,7 @@ void measure_columns(MatrixView<const T> values, RowSpan rows, std::span<const s
 
 /// From a sample of the rows. With `each_matters`, a column whose spread there rests on a few values is read whole.
 template <class T>
-std::vector<ValueMoments> column_moments(MatrixView<const T> values, RowSpan rows, bool each_matters) {
+std::vector<ValueMoments> column_moments(MatrixView<const T> values, RowList rows, bool each_matters) {
   constexpr double kLeastValues = 16;
   std::vector<ValueMoments> moments(values.cols);
   std::vector<size_t> cols(values.cols);
@@ -139,13 +137,13 @@ std::vector<ValueMoments> column_moments(MatrixView<const T> values, RowSpan row
   return moments;
 }
 
-bool holds_only_bits(MatrixView<const std::uint8_t> bytes, RowSpan rows) {
+bool holds_only_bits(MatrixView<const std::uint8_t> bytes, RowList rows) {
   return std::all_of(rows.begin(), rows.end(),
                      [&](size_t row) { return *std::max_element(bytes[row].begin(), bytes[row].end()) <= 1; });
 }
 
 /// One over each column's largest magnitude, which keeps zeros zero.
-std::vector<float> sparse_scales(const SparseView& block, RowSpan rows) {
+std::vector<float> sparse_scales(const SparseView& block, RowList rows) {
   std::vector<float> scales(block.cols);
   for (const size_t row : rows) {
     for (size_t i = block.offsets[row]; i < block.offsets[row + 1]; ++i) {
@@ -158,7 +156,7 @@ std::vector<float> sparse_scales(const SparseView& block, RowSpan rows) {
 
 }  // namespace
 
-void Encoder::fit_block(const Block& block, RowSpan rows, Encoding encoding) {
+void Encoder::fit_block(const Block& block, RowList rows, Encoding encoding) {
   if (const auto* sparse = std::get_if<SparseView>(&block.values)) {
     block_scale_ = sparse_scales(*sparse, rows);
     return;
@@ -189,7 +187,7 @@ void Encoder::fit_block(const Block& block, RowSpan rows, Encoding encoding) {
   }
 }
 
-Encoder Encoder::fit(const Schema& schema, const Frame& frame, RowSpan rows, Encoding encoding) {
+Encoder Encoder::fit(const Schema& schema, const Frame& frame, RowList rows, Encoding encoding) {
   Encoder encoder;
   std::vector<NumberCode>& numbers = encoder.numbers_ = list_numbers(schema, frame, rows);
   const size_t inputs = schema.inputs.size();

@@ -10,8 +10,6 @@
 // Every matrix but the features has padded rows.
 namespace spinet::kernels {
 
-using RowList = std::span<const std::uint32_t>;
-
 /// Copies the dense columns of `rows` to `out` as scaled floats, and starts to fetch the `upcoming` rows.
 void gather(const Features& features, RowList rows, RowList upcoming, MatrixView<float> out);
 

@@ -7,8 +7,6 @@
 
 namespace spinet {
 
-using RowList = std::span<const std::uint32_t>;
-
 /// The answers that belong to a table's rows.
 struct Answers {
   size_t outputs = 0;
