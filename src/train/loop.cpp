@@ -47,7 +47,7 @@ class EpochLoop {
     history_.interrupted = false;
     if (is_bold()) schedule_.observe(learner_.training_loss(SIZE_MAX));
     for (std::size_t done = 0; done < options_.epochs && run_epoch(done);) ++done;
-    if (has_best_) {
+    if (std::isfinite(best_score_)) {
       learner_.restore(Learner::Copy::best);
     } else {
       history_.kept_epoch = history_.epochs.size();
@@ -101,7 +101,6 @@ class EpochLoop {
   bool keep_if_best(double score, std::size_t number) {
     if (score < best_score_) {
       best_score_ = score;
-      has_best_ = true;
       history_.kept_epoch = number;
       learner_.save(Learner::Copy::best);
     }
@@ -131,7 +130,6 @@ class EpochLoop {
   double ceiling_;
   double slice_ = 1.0 / 4096;
   double best_score_ = std::numeric_limits<double>::infinity();
-  bool has_best_ = false;
 };
 
 }  // namespace

@@ -174,7 +174,6 @@ void Trainer::run_task(const Task& task, size_t thread, RowList rows, const kern
       constexpr std::uint32_t kOnlyRow = 0;
       kernels::add_rows(deltas, state.bias_gradient.data());
       if (step == nullptr) return;
-      scaled.rate *= static_cast<float>(rates.bias);
       scaled.l2 = 0;
       scaled.shrink = 1;
       kernels::step_rows(

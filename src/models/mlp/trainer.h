@@ -14,7 +14,6 @@ namespace spinet::mlp {
 /// Factors on the learning rate.
 struct RateFactors {
   std::vector<double> layers;  ///< Empty for all 1.
-  double bias = 1;
   double sparse = 1;
   double knots = 1;  ///< On top of `sparse`.
 };
