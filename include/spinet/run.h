@@ -1,12 +1,15 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
 
 namespace spinet {
+
+class Ranks;
 
 /// How far a long job has come.
 struct Progress {
@@ -21,6 +24,8 @@ struct Run {
   const std::atomic<bool>* stop = nullptr;  ///< Once set, the job ends early with its best result so far.
   std::function<void(std::string_view)> on_notice;
   std::function<void(const Progress&)> on_progress;
+  std::size_t memory = 0;  ///< Bytes that a job on files may take. 0: half of what is free.
+  Ranks* ranks = nullptr;  ///< Unless null, they share annealing, or training on files.
 
   bool stop_requested() const { return stop != nullptr && stop->load(std::memory_order_relaxed); }
   void notice(std::string_view text) const {

@@ -85,6 +85,7 @@ struct FileLayout {
 struct LineMark {
   std::size_t row = 0;
   std::size_t line = 0;
+  std::size_t file = 0;  ///< An index into the table's `files`, if it has any.
 };
 
 /// Rows of data as they were read: named columns, a block, or both (images and their "label" column).
@@ -94,7 +95,9 @@ struct Table {
   std::string source = "the table";  ///< The file's name, for messages.
   bool has_header = true;
   FileLayout layout;
-  std::vector<LineMark> lines;  ///< Ascending. Empty where the source has no lines.
+  std::vector<LineMark> lines;     ///< Ascending. Empty where the source has no lines.
+  std::vector<std::string> files;  ///< Where the rows come from several.
+  std::size_t first_row = 0;       ///< Of a batch: the rows of its file that came before.
 
   std::size_t rows() const;
   /// By name or 1-based position. Throws InputError, with the names at hand, if there is none.

@@ -48,9 +48,9 @@ const Column& Table::column(std::string_view name) const {
 
 std::string Table::locate(std::size_t row) const {
   const auto after = std::ranges::upper_bound(lines, row, {}, &LineMark::row);
-  if (after == lines.begin()) return fmt::format("{}, row {}", source, row + 1);
+  if (after == lines.begin()) return fmt::format("{}, row {}", source, first_row + row + 1);
   const LineMark& mark = *std::prev(after);
-  return fmt::format("{}, line {}", source, mark.line + (row - mark.row));
+  return fmt::format("{}, line {}", files.empty() ? source : files[mark.file], mark.line + (row - mark.row));
 }
 
 }  // namespace spinet
