@@ -31,6 +31,7 @@ struct Option {
   std::string help;
   std::function<void(std::string_view)> set;  ///< Throws InputError for text that is no value of the field's type.
   std::function<bool()> given;                ///< Whether an optional field, a list, a string or a flag is set.
+  std::function<std::string()> text;          ///< What `set` would take to give the field its present value.
 };
 
 namespace detail {
@@ -63,6 +64,29 @@ void parse(std::string_view text, std::optional<T>& value) {
   value = std::move(parsed);
 }
 
+std::string spell(double value);
+std::string join_list(std::span<const std::string> items);
+
+template <class T>
+std::string spell(const T& value) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    return value;
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return value ? "yes" : "no";
+  } else if constexpr (NamedEnum<T>) {
+    return std::string(name_of(value));
+  } else if constexpr (std::is_integral_v<T>) {
+    return std::to_string(value);
+  } else if constexpr (requires { value.has_value(); }) {
+    return value ? spell(*value) : std::string();
+  } else {
+    std::vector<std::string> items;
+    items.reserve(value.size());
+    for (const auto& item : value) items.push_back(spell(item));
+    return join_list(items);
+  }
+}
+
 template <class T>
 bool is_given(const T& value) {
   if constexpr (requires { value.empty(); }) {
@@ -90,7 +114,7 @@ template <class T>
 Option option(std::string name, std::string placeholder, T& field, std::string help) {
   return {std::move(name), std::move(placeholder), std::move(help),
           [&field](std::string_view text) { detail::parse(text, field); },
-          [&field] { return detail::is_given(field); }};
+          [&field] { return detail::is_given(field); }, [&field] { return detail::spell(field); }};
 }
 
 /// Describes a field that holds one of an enumeration's names.

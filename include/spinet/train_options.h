@@ -57,7 +57,11 @@ struct TrainOptions {
   std::span<const std::uint32_t> rows;  ///< Use only these rows of the table, given in ascending order. Empty: all.
   const Table* validation = nullptr;    ///< Validate on these rows instead of a split.
   const Table* test = nullptr;          ///< Measured after each epoch; never steers training.
-  const Model* resume = nullptr;        ///< Go on from this model, with its columns and encoders.
+  /// Go on from this model, with its columns and encoders. A checkpoint finishes its own run, with that run's options.
+  const Model* resume = nullptr;
+
+  std::string checkpoint;          ///< Unless empty, a supervised model that trains in epochs saves checkpoints here.
+  double checkpoint_seconds = 60;  ///< From one to the next.
 
   /// Called before training starts, with what was decided for each column.
   std::function<void(std::span<const ColumnSummary>)> on_columns;

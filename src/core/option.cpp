@@ -60,6 +60,17 @@ std::vector<std::string> split_list(std::string_view text) {
   return items;
 }
 
+std::string spell(double value) { return fmt::to_string(value); }
+
+std::string join_list(std::span<const std::string> items) {
+  std::string text;
+  for (const std::string& item : items) {
+    if (&item != items.data()) text += ',';
+    for (const char letter : item) text += letter == ',' ? "\\," : std::string(1, letter);
+  }
+  return text;
+}
+
 std::string join_choices(std::span<const std::string_view> names) { return fmt::format("{}", fmt::join(names, "|")); }
 
 }  // namespace spinet::detail
