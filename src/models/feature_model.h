@@ -4,11 +4,13 @@
 #include <memory>
 #include <vector>
 
+#include "core/function_ref.h"
 #include "core/state.h"
 #include "spinet/results.h"
 #include "spinet/run.h"
 #include "spinet/train_options.h"
 #include "train/examples.h"
+#include "train/loop.h"
 
 // What a supervised model over scaled features offers the pipeline.
 namespace spinet {
@@ -42,19 +44,34 @@ struct DataPlan {
 };
 
 struct Fold {
-  RowList train;
-  RowList validation;  ///< May be empty.
+  RowList train;          ///< Of the rows at hand.
+  RowList validation;     ///< May be empty.
+  size_t epoch_rows = 0;  ///< That it trains on, in all of this rank's windows.
 };
 
 struct FitJob {
-  Examples train;
-  Examples validation;  ///< The same as `train`, unless a validation file was given.
+  Examples train;  ///< The rows at hand: the feed's present window, or before the first a sample that all ranks share.
+  Examples validation;
   std::vector<Fold> folds;
+  size_t rows = 0;  ///< That the first fold trains on, in all windows and ranks.
+  Feed feed;
   const TrainOptions& options;
   const State* resumed = nullptr;
   std::function<Figures(const Predictor&)> test;  ///< Empty without test rows.
   const Run& run;
   History& history;
+  /// Gives the checkpoints of a loop that trains `model`.
+  std::function<Checkpoints(const Predictor& model)> checkpoints;
+
+  /// Runs the epochs that count: with test figures and checkpoints of `model`, until `is_done` says so of one.
+  void run_loop(Learner& learner, const Predictor& model, LoopOptions loop, FunctionRef<bool()> is_done) const {
+    loop.after_epoch = [&](Epoch& epoch) {
+      if (test) epoch.test = test(model);
+      return !is_done();
+    };
+    loop.checkpoints = checkpoints(model);
+    run_epochs(learner, loop, run, history);
+  }
 
   ModelShape shape() const {
     return {train.features.dense_cols(), train.features.sparse.cols, train.answers.outputs,

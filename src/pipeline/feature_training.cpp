@@ -82,8 +82,18 @@ Pipeline FeatureEstimator::train(const FeatureModel& model, const Table& data, c
   const size_t outputs = pipeline.target.outputs();
   const EncodedTable encoded(training.rows, encoder, scaling, outputs);
 
-  FitJob job{encoded.examples(), encoded.examples(), {}, options, start, {}, run, pipeline.history};
-  for (const Split& split : training.splits) job.folds.push_back({split.train, split.validation});
+  FitJob job{encoded.examples(),
+             encoded.examples(),
+             {},
+             training.splits[0].train.size(),
+             {},
+             options,
+             start,
+             {},
+             run,
+             pipeline.history,
+             [](const Predictor&) { return Checkpoints(); }};
+  for (const Split& split : training.splits) job.folds.push_back({split.train, split.validation, split.train.size()});
 
   LabelledFrame validation_rows;
   std::optional<EncodedTable> validation;

@@ -6,9 +6,15 @@
 #include <cmath>
 #include <cstdint>
 
+#include "core/archive.h"
 #include "core/stopwatch.h"
 
 namespace spinet {
+
+static void transfer(Archive& archive, Epoch& epoch) {
+  archive(epoch.number, epoch.learning_rate, epoch.loss, epoch.training, epoch.validation, epoch.test);
+}
+
 namespace {
 
 constexpr double kSliceSeconds = 0.05;  // between looks at the stop flag; the slicing changes no result
@@ -37,64 +43,116 @@ class EpochLoop {
   EpochLoop(Learner& learner, const LoopOptions& options, const Run& run, History& history)
       : learner_(learner),
         options_(options),
+        feed_(options.feed),
         run_(run),
         history_(history),
         schedule_(options.schedule, options.learning_rate, options.epochs, options.warm_up),
         earlier_epochs_(history.epochs.size()),
-        ceiling_(kDivergence * std::max(1.0, learner.training_loss(kProbeRows))) {}
+        ceiling_(kDivergence * std::max(1.0, feed_.mean(learner.training_loss(kProbeRows)))) {}
 
   void run() {
     history_.interrupted = false;
-    if (is_bold()) schedule_.observe(learner_.training_loss(SIZE_MAX));
-    for (std::size_t done = 0; done < options_.epochs && run_epoch(done);) ++done;
+    if (!options_.checkpoints.resumed.empty()) {
+      Archive archive(options_.checkpoints.resumed);
+      transfer_state(archive);
+    } else if (is_bold()) {
+      schedule_.observe(whole_loss());
+    }
+    while (done_ < options_.epochs && run_epoch()) ++done_;
     if (std::isfinite(best_score_)) {
       learner_.restore(Learner::Copy::best);
     } else {
       history_.kept_epoch = history_.epochs.size();
     }
-    check(learner_.training_loss(kProbeRows), std::max<std::size_t>(history_.kept_epoch, 1));
+    check(feed_.mean(learner_.training_loss(kProbeRows)), std::max<std::size_t>(history_.kept_epoch, 1));
   }
 
  private:
   bool is_bold() const { return options_.schedule == Schedule::bold_driver; }
 
   /// Returns whether to go on.
-  bool run_epoch(std::size_t done) {
-    Epoch epoch{.number = earlier_epochs_ + done + 1, .learning_rate = schedule_.at(static_cast<double>(done) + 0.5)};
-    if (is_bold()) learner_.save(Learner::Copy::before_epoch);
-    if (!take_steps(epoch, done)) return false;
+  bool run_epoch() {
+    Epoch epoch{.number = earlier_epochs_ + done_ + 1, .learning_rate = schedule_.at(static_cast<double>(done_) + 0.5)};
+    if (window_ == 0) {
+      if (is_bold()) learner_.save(Learner::Copy::before_epoch);
+      learner_.begin_epoch(epoch.number);
+    }
+    for (; window_ < feed_.windows && std::isfinite(epoch.loss); ++window_) {
+      if (!run_window(epoch)) return false;
+    }
+    window_ = 0;
     if (is_bold()) {
-      const double loss = learner_.training_loss(SIZE_MAX);
+      const double loss = whole_loss();
       const bool fell = schedule_.observe(loss);
       if (!fell) learner_.restore(Learner::Copy::before_epoch);
-      epoch.loss = fell ? loss : learner_.training_loss(SIZE_MAX);
+      epoch.loss = fell ? loss : whole_loss();
     }
     check(epoch.loss, epoch.number);
-    const std::optional<double> score = learner_.end_epoch(epoch);
+    std::optional<double> score = learner_.end_epoch(epoch);
+    if (score) score = feed_.mean(*score);
     if (!is_bold()) schedule_.observe(score.value_or(epoch.loss));
     const bool wanted = !options_.after_epoch || options_.after_epoch(epoch);
     history_.epochs.push_back(epoch);
     const bool go_on = (!score || keep_if_best(*score, epoch.number)) && wanted;
-    report(epoch, static_cast<double>(go_on ? done + 1 : options_.epochs));
+    report(epoch, static_cast<double>(go_on ? done_ + 1 : options_.epochs));
     return go_on;
   }
 
-  /// Returns false where it was interrupted.
-  bool take_steps(Epoch& epoch, std::size_t done) {
-    learner_.begin_epoch(epoch.number);
-    for (double until = 0; until < 1;) {
-      history_.interrupted = run_.stop_requested();
+  /// Returns false where it was interrupted. Ranks take their own steps, and now and then average their weights:
+  /// local SGD (Stich, 2019).
+  bool run_window(Epoch& epoch) {
+    if (options_.checkpoints.save && feed_.any(since_checkpoint_.seconds() >= options_.checkpoints.seconds)) {
+      Archive archive;
+      transfer_state(archive);
+      options_.checkpoints.save(std::move(archive.bytes()));
+      since_checkpoint_ = {};
+    }
+    if (feed_.load) feed_.load(epoch.number, window_);
+    learner_.begin_window((epoch.number - 1) * feed_.windows + window_ + 1);
+    if (feed_.ranks == nullptr) return take_steps(epoch, 0, 1);
+
+    history_.interrupted = feed_.any(run_.stop_requested());
+    if (history_.interrupted) return false;
+    const auto stretches = static_cast<double>(ceil_div(feed_.window_rows, options_.rows_between_averages));
+    for (double stretch = 0; stretch < stretches; ++stretch) {
+      take_steps(epoch, stretch / stretches, (stretch + 1) / stretches);
+      learner_.average(feed_);
+    }
+    epoch.loss = feed_.mean(epoch.loss);
+    return true;
+  }
+
+  /// From one share of the window to another. Returns false where it was interrupted.
+  bool take_steps(Epoch& epoch, double until, double end) {
+    const RateSchedule schedule = schedule_.in_parts(feed_.windows);
+    const auto elapsed = static_cast<double>(done_ * feed_.windows + window_);
+    while (until < end) {
+      history_.interrupted = feed_.ranks == nullptr && run_.stop_requested();  // ranks stop together
       if (history_.interrupted) return false;
       const Stopwatch stopwatch;
-      until = std::min(1.0, until + slice_);
-      epoch.loss = learner_.advance(until, schedule_, static_cast<double>(done));
+      until = std::min(end, until + slice_);
+      epoch.loss = learner_.advance(until, schedule, elapsed);
       if (!std::isfinite(epoch.loss)) break;
       const double seconds = stopwatch.seconds();
       if (seconds < kSliceSeconds / 2) slice_ = std::min(1.0, slice_ * 2);
       if (seconds > kSliceSeconds * 2) slice_ /= 2;
-      if (until < 1 && seconds > kSliceSeconds / 2) report(epoch, static_cast<double>(done) + until);
+      const bool ends_epoch = until == 1 && window_ + 1 == feed_.windows;
+      if (!ends_epoch && since_report_.seconds() > kSliceSeconds)
+        report(epoch, (elapsed + until) / static_cast<double>(feed_.windows));
     }
     return true;
+  }
+
+  double whole_loss() {
+    double total = 0;
+    feed_.for_each_window([&] { total += learner_.training_loss(SIZE_MAX); });
+    return feed_.mean(total / static_cast<double>(feed_.windows));
+  }
+
+  void transfer_state(Archive& archive) {
+    archive(done_, window_, schedule_, ceiling_, best_score_, history_.epochs, history_.kept_epoch);
+    if (window_ >= feed_.windows || history_.kept_epoch > history_.epochs.size()) refuse("the checkpoint is damaged");
+    learner_.transfer(archive);
   }
 
   /// Returns false once patience has run out.
@@ -115,7 +173,8 @@ class EpochLoop {
                     number, std::abs(loss), options_.learning_rate, std::min(options_.learning_rate / 10, 0.01)));
   }
 
-  void report(const Epoch& epoch, double elapsed) const {
+  void report(const Epoch& epoch, double elapsed) {
+    since_report_ = {};
     if (!run_.on_progress) return;
     run_.on_progress(
         {elapsed / static_cast<double>(options_.epochs), describe_epoch(epoch, earlier_epochs_ + options_.epochs)});
@@ -123,11 +182,16 @@ class EpochLoop {
 
   Learner& learner_;
   const LoopOptions& options_;
+  const Feed& feed_;
   const Run& run_;
   History& history_;
   RateSchedule schedule_;
   std::size_t earlier_epochs_;
   double ceiling_;
+  std::size_t done_ = 0;    // epochs
+  std::size_t window_ = 0;  // in this epoch
+  Stopwatch since_checkpoint_;
+  Stopwatch since_report_;
   double slice_ = 1.0 / 4096;
   double best_score_ = std::numeric_limits<double>::infinity();
 };

@@ -17,6 +17,13 @@ class RateSchedule {
   /// `time` counts epochs from 0, with the part of the current one that is done.
   double at(double time) const;
 
+  /// The same rates, with time counted in so many parts of an epoch.
+  RateSchedule in_parts(std::size_t parts) const {
+    RateSchedule finer = *this;
+    finer.epochs_ *= static_cast<double>(parts);
+    return finer;
+  }
+
   /// Tells the adaptive kinds of an epoch's error. Returns false where the bold driver wants that epoch undone.
   bool observe(double error);
 

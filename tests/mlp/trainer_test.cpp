@@ -78,8 +78,9 @@ struct ToyProblem {
   }
 
   void train_epoch(Network& net, const mlp::Descent& descent, double rate, size_t threads = 1) const {
-    mlp::Trainer trainer(net, examples, rows, descent, Random(0, "order"), threads);
-    trainer.begin_epoch(1);
+    mlp::Trainer trainer(net, examples, rows.size(), descent, Random(0, "order"), threads);
+    trainer.begin_epoch();
+    trainer.begin_window(1, rows);
     trainer.advance(1, {Schedule::constant, rate, 1}, 0);
   }
 

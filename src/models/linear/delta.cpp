@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/archive.h"
 #include "core/errors.h"
 #include "kernels/loss.h"
 #include "kernels/online.h"
@@ -62,6 +63,11 @@ class DeltaLearner final : public OnlineLearner {
     total_ = 0;
   }
 
+  void transfer(Archive& archive) override {
+    OnlineLearner::transfer(archive);
+    archive(total_);
+  }
+
  private:
   void draw_weights() {
     const WeightStart start(job_.options.init.empty() ? "uniform:0.1" : job_.options.init);
@@ -81,7 +87,7 @@ class DeltaLearner final : public OnlineLearner {
     if (job_.options.learning_rate) return *job_.options.learning_rate;
     double total = 0;
     double largest = 0;
-    for_each_example(job_.train.features, rows_, [&](const Example& example) {
+    const auto measure_length = [&](const Example& example) {
       float squares = 1;
       kernels::add_dot_products({example.dense, 1, units_.dense.cols()}, example.dense, &squares);
       const SparseView& in = *example.sparse;
@@ -91,8 +97,10 @@ class DeltaLearner final : public OnlineLearner {
       const double length = squares * job_.train.answers.weight(example.row);
       total += length;
       largest = std::max(largest, length);
-    });
-    const double mean = total / static_cast<double>(rows_.size());
+    };
+    job_.feed.for_each_window([&] { for_each_example(job_.train.features, rows_at_hand(), measure_length); });
+    const double mean = job_.feed.sum(total) / static_cast<double>(job_.rows);
+    largest = job_.feed.largest(largest);
     return model_.output == Output::identity ? std::min(0.2 / mean, 1.5 / largest) : 1 / mean;
   }
 
@@ -142,7 +150,7 @@ class DeltaLearner final : public OnlineLearner {
   }
 
   void publish(Epoch& epoch) override {
-    epoch.training["total_error"] = total_;
+    epoch.training["total_error"] = total_ = job_.feed.sum(total_);
     model_.units = units_;
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/archive.h"
 #include "core/denormals.h"
 #include "core/threads.h"
 #include "train/metrics.h"
@@ -13,20 +14,11 @@ namespace spinet::linear {
 OnlineLearner::OnlineLearner(const FitJob& job)
     : job_(job),
       model_(job.resumed != nullptr ? LinearModel::load(*job.resumed, job.shape()) : LinearModel(job.shape())),
-      units_(model_.units) {
-  rows_.reserve(job.folds[0].train.size());
-  for (const std::uint32_t row : job.folds[0].train) {
-    if (job.train.answers.weight(row) > 0) rows_.push_back(row);
-  }
-}
+      units_(model_.units) {}
 
-void OnlineLearner::train(LoopOptions loop, FunctionRef<bool()> is_done) {
-  loop.after_epoch = [&](Epoch& epoch) {
-    if (job_.test) epoch.test = job_.test(model_);
-    return !is_done();
-  };
+void OnlineLearner::train(const LoopOptions& loop, FunctionRef<bool()> is_done) {
   const size_t earlier_epochs = job_.history.epochs.size();
-  run_epochs(*this, loop, job_.run, job_.history);
+  job_.run_loop(*this, model_, loop, is_done);
   if (job_.history.epochs.size() == earlier_epochs) model_.units = units_;  // interrupted in the first
   model_.settings["epochs"] = fmt::to_string(loop.epochs);
   model_.settings["learning-rate"] = fmt::to_string(loop.learning_rate);
@@ -41,11 +33,12 @@ void OnlineLearner::prefetch_row(size_t row) const {
   if (job_.train.features.sparse.cols > 0) __builtin_prefetch(job_.train.features.sparse.offsets + row);
 }
 
-void OnlineLearner::begin_epoch(size_t number) {
-  order_ = rows_;
+void OnlineLearner::begin_epoch(size_t /*number*/) { loss_ = weight_ = 0; }
+
+void OnlineLearner::begin_window(size_t number) {
+  order_.assign(rows_at_hand().begin(), rows_at_hand().end());
   Random(job_.run.seed, "order").fork(number).shuffle(std::span(order_));
   position_ = 0;
-  loss_ = weight_ = 0;
 }
 
 double OnlineLearner::advance(double until, const RateSchedule& schedule, double elapsed) {
@@ -89,7 +82,7 @@ double OnlineLearner::mean_loss(const Units& units, size_t rows) {
   AlignedVector<float> sums(units.bias.size());
   double loss = 0;
   double weight = 0;
-  for_each_example(job_.train.features, RowList(rows_).first(std::min(rows, rows_.size())),
+  for_each_example(job_.train.features, rows_at_hand().first(std::min(rows, rows_at_hand().size())),
                    [&](const Example& example) {
                      units.sum(example, sums.data());
                      loss += job_.train.answers.weight(example.row) * loss_of(example.row, sums.data());
@@ -116,6 +109,25 @@ void OnlineLearner::restore(Copy copy) {
   }
 }
 
+void OnlineLearner::average(const Feed& feed) { feed.average(units_.parameters()); }
+
+void OnlineLearner::transfer(Archive& archive) {
+  for (Units* units : {&units_, &model_.units}) {
+    for (const std::span<float> part : units->parameters()) archive(std::span(part));
+  }
+  transfer_units(archive, best_);
+  transfer_units(archive, before_epoch_);
+  archive(loss_, weight_, best_score_, model_.sharpness);
+}
+
+void OnlineLearner::transfer_units(Archive& archive, std::optional<Units>& units) const {
+  char exists = units ? 1 : 0;
+  archive(exists);
+  if (exists == 0) return;
+  if (!units) units.emplace(model_.shape);
+  for (const std::span<float> part : units->parameters()) archive(std::span(part));
+}
+
 DataPlan plan_linear_data(const TrainOptions& options, const DataOutline& /*data*/, const State* /*resumed*/) {
   const bool validates = options.loss == Loss::auto_select || options.patience.value_or(0) > 0;
   return {.validation_share = validates ? 0.1 : 0};
@@ -127,11 +139,14 @@ std::unique_ptr<Predictor> load_linear(const State& state, const ModelShape& sha
 
 LoopOptions linear_loop(const FitJob& job, double default_rate, Schedule default_schedule) {
   constexpr size_t kRowsSeen = 300'000;
-  const size_t epochs = std::clamp<size_t>(kRowsSeen / job.folds[0].train.size(), 10, 1000);
+  constexpr size_t kRowsBetweenAverages = 4096;
+  const size_t epochs = std::clamp<size_t>(kRowsSeen / job.rows, 10, 1000);
   return {.epochs = job.options.epochs.value_or(epochs),
           .learning_rate = job.options.learning_rate.value_or(default_rate),
           .schedule = job.options.schedule.value_or(default_schedule),
-          .patience = job.options.patience.value_or(0)};
+          .patience = job.options.patience.value_or(0),
+          .feed = job.feed,
+          .rows_between_averages = kRowsBetweenAverages};
 }
 
 }  // namespace spinet::linear

@@ -15,14 +15,17 @@ class OnlineLearner : public Learner {
   explicit OnlineLearner(const FitJob& job);
 
   /// Runs the epochs, until `is_done` says so of one. Leaves the result in `model_`.
-  void train(LoopOptions loop, FunctionRef<bool()> is_done);
+  void train(const LoopOptions& loop, FunctionRef<bool()> is_done);
 
   void begin_epoch(size_t number) override;
+  void begin_window(size_t number) override;
   double advance(double until, const RateSchedule& schedule, double elapsed) override;
   std::optional<double> end_epoch(Epoch& epoch) override;
   double training_loss(size_t rows) override;
   void save(Copy copy) override;
   void restore(Copy copy) override;
+  void average(const Feed& feed) override;
+  void transfer(Archive& archive) override;
 
   /// The lowest validation score of any epoch.
   double best_score() const { return best_score_; }
@@ -35,11 +38,12 @@ class OnlineLearner : public Learner {
   /// Adds the rule's own figures, and puts in `model_` the weights that it would answer with now.
   virtual void publish(Epoch& epoch) = 0;
 
-  /// The mean loss of some weights on the first training rows.
-  double mean_loss(const Units& units, size_t rows);
+  RowList rows_at_hand() const { return job_.folds[0].train; }
+  /// The mean loss of some weights on the first of those.
+  double mean_loss(const Units& units, size_t rows = SIZE_MAX);
+  void transfer_units(Archive& archive, std::optional<Units>& units) const;
 
   const FitJob& job_;
-  std::vector<std::uint32_t> rows_;  // those with a weight above zero
   LinearModel model_;
   Units units_;
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/archive.h"
 #include "core/errors.h"
 #include "models/linear/linear.h"
 #include "models/linear/online_learner.h"
@@ -38,7 +39,7 @@ class PerceptronLearner final : public OnlineLearner {
       job_.run.notice(fmt::format(
           "The perceptron did not converge: the classes are not separated after epoch {}, which had {} mistakes in {} "
           "rows. They may not be linearly separable; --model mlp can learn curved boundaries.",
-          epochs, mistakes_, rows_.size()));
+          epochs, mistakes_, job_.rows));
     }
     return std::move(model_);
   }
@@ -46,6 +47,17 @@ class PerceptronLearner final : public OnlineLearner {
   void begin_epoch(size_t number) override {
     OnlineLearner::begin_epoch(number);
     mistakes_ = 0;
+  }
+
+  void average(const Feed& feed) override {
+    OnlineLearner::average(feed);
+    if (timed_updates_) feed.average(timed_updates_->parameters());
+  }
+
+  void transfer(Archive& archive) override {
+    OnlineLearner::transfer(archive);
+    transfer_units(archive, timed_updates_);
+    archive(seen_, updates_, mistakes_, streak_, longest_streak_, pocket_error_);
   }
 
  private:
@@ -71,7 +83,7 @@ class PerceptronLearner final : public OnlineLearner {
     if (!rival) return ++streak_, 0;
     if (form_ == PerceptronForm::pocket && streak_ > longest_streak_) consider_for_pocket();
     longest_streak_ = std::max(longest_streak_, std::exchange(streak_, 0));
-    ++mistakes_, ++updates_;
+    ++mistakes_;
     const auto update = [&](Units& units, float step) {
       if (units.count() == 1) {
         steps_[0] = label == 1 ? step : -step;
@@ -88,7 +100,7 @@ class PerceptronLearner final : public OnlineLearner {
 
   /// Gallant's (1990) pocket with its ratchet: weights with a record streak are kept if they do best on all rows.
   void consider_for_pocket() {
-    if (const double error = mean_loss(units_, rows_.size()); error < pocket_error_) {
+    if (const double error = mean_loss(units_); error < pocket_error_) {
       pocket_error_ = error;
       model_.units = units_;
     }
@@ -96,6 +108,8 @@ class PerceptronLearner final : public OnlineLearner {
 
   void publish(Epoch& epoch) override {
     epoch.training["error"] = epoch.loss;
+    mistakes_ = static_cast<size_t>(job_.feed.sum(static_cast<double>(mistakes_)));
+    updates_ += mistakes_;
     if (form_ == PerceptronForm::pocket) {
       consider_for_pocket();
     } else {
@@ -103,16 +117,17 @@ class PerceptronLearner final : public OnlineLearner {
     }
     // The mean of the weights after each example (Freund and Schapire, 1999) is w - sum(t * update at t) / T.
     if (timed_updates_) model_.units.add(*timed_updates_, -1 / static_cast<float>(seen_));
-    if (timed_updates_ && mistakes_ == 0 && mean_loss(model_.units, rows_.size()) > 0) model_.units = units_;
+    if (timed_updates_ && mistakes_ == 0 && mean_loss(model_.units) > 0) model_.units = units_;
     if (!job_.folds[0].validation.empty() || job_.test) calibrate();
   }
 
   /// The rule gives no probabilities. These are a softmax of the sums, at the scale that fits some training rows best.
   void calibrate() {
     constexpr size_t kSums = 8192;
-    const size_t stride = 1 + rows_.size() / std::max<size_t>(kSums / model_.shape.outputs, 256);
+    const RowList rows = rows_at_hand();
+    const size_t stride = 1 + rows.size() / std::max<size_t>(kSums / model_.shape.outputs, 256);
     std::vector<std::uint32_t> sample;
-    for (size_t i = 0; i < rows_.size(); i += stride) sample.push_back(rows_[i]);
+    for (size_t i = 0; i < rows.size(); i += stride) sample.push_back(rows[i]);
     Matrix<float> sums = padded_matrix(sample.size(), model_.shape.outputs);
     model_.sums(job_.train.features, sample, sums.view());
     double spread = 0;

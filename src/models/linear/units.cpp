@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/archive.h"
 #include "core/errors.h"
 #include "kernels/loss.h"
 #include "kernels/online.h"
@@ -44,6 +45,8 @@ Units::Units(const ModelShape& shape)
     : dense(padded_matrix(units_for(shape), shape.dense_inputs)),
       sparse(padded_matrix(shape.sparse_inputs, units_for(shape))),
       bias(padded(units_for(shape))) {}
+
+std::array<std::span<float>, 3> Units::parameters() { return {storage_of(dense), storage_of(sparse), bias}; }
 
 void Units::sum(const Example& example, float* sums) const {
   if (sparse.rows() > 0) {

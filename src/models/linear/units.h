@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "core/function_ref.h"
 #include "models/feature_model.h"
 
@@ -37,6 +39,9 @@ struct Units {
   void step(const Example& example, const float* steps);
   /// Adds `scale` times the other's weights.
   void add(const Units& other, float scale);
+
+  /// Every weight and bias, with their padding.
+  std::array<std::span<float>, 3> parameters();
 };
 
 /// How sums become outputs.

@@ -61,7 +61,7 @@ DataPlan automatic_data_plan(const TrainOptions& options, const DataOutline& dat
 
 Plan automatic_plan(const FitJob& job, Effort effort) {
   const ModelShape shape = job.shape();
-  const auto rows = static_cast<double>(job.folds[0].train.size());
+  const auto rows = static_cast<double>(job.rows);
   const bool wide = shape.dense_inputs > kWideInputs;
   Plan plan{.recipe = Recipe::automatic,
             .hidden = hidden_layers(shape, rows, effort),

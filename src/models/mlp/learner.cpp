@@ -1,5 +1,6 @@
 #include "models/mlp/learner.h"
 
+#include "core/archive.h"
 #include "core/threads.h"
 #include "models/mlp/start.h"
 #include "train/calibration.h"
@@ -15,7 +16,7 @@ EnsembleLearner::EnsembleLearner(const FitJob& job, const Plan& plan)
   }
   trainers_.reserve(count);
   for (size_t i = 0; i < count; ++i) {
-    trainers_.emplace_back(model_.nets[i], job.train, job.folds[i].train, plan.descent,
+    trainers_.emplace_back(model_.nets[i], job.train, job.folds[i].epoch_rows, plan.descent,
                            Random(job.run.seed, "order").fork(i), std::max<size_t>(1, thread_count() / count));
     held_out_.push_back(padded_matrix(job.folds[i].validation.size(), job.shape().outputs));
   }
@@ -25,8 +26,12 @@ EnsembleLearner::EnsembleLearner(const FitJob& job, const Plan& plan)
   }
 }
 
-void EnsembleLearner::begin_epoch(size_t number) {
-  parallel_for_pinned(trainers_.size(), [&](size_t i) { trainers_[i].begin_epoch(number); });
+void EnsembleLearner::begin_epoch(size_t /*number*/) {
+  for (Trainer& trainer : trainers_) trainer.begin_epoch();
+}
+
+void EnsembleLearner::begin_window(size_t number) {
+  parallel_for_pinned(trainers_.size(), [&](size_t i) { trainers_[i].begin_window(number, job_.folds[i].train); });
 }
 
 double EnsembleLearner::advance(double until, const RateSchedule& schedule, double elapsed) {
@@ -37,7 +42,10 @@ double EnsembleLearner::advance(double until, const RateSchedule& schedule, doub
 
 double EnsembleLearner::training_loss(size_t rows) {
   std::vector<LossSums> sums(trainers_.size());
-  parallel_for_pinned(trainers_.size(), [&](size_t i) { sums[i] = trainers_[i].measure(rows); });
+  parallel_for_pinned(trainers_.size(), [&](size_t i) {
+    const RowList at_hand = job_.folds[i].train;
+    sums[i] = trainers_[i].measure(at_hand.first(std::min(rows, at_hand.size())));
+  });
   double loss = 0;
   for (const LossSums& sum : sums)
     loss += sum.weight > 0 ? sum.loss / sum.weight / static_cast<double>(sums.size()) : 0;
@@ -53,7 +61,8 @@ LossSums EnsembleLearner::total_loss() const {
 }
 
 std::optional<double> EnsembleLearner::end_epoch(Epoch& epoch) {
-  if (job_.shape().classification) epoch.training["error"] = total_loss().mistakes / total_loss().weight;
+  if (job_.shape().classification)
+    epoch.training["error"] = job_.feed.mean(total_loss().mistakes / total_loss().weight);
 
   predict_held_out();
   std::vector<Tally> tallies(model_.nets.size(), Tally(job_.validation.answers));
@@ -84,6 +93,26 @@ void EnsembleLearner::save(Copy copy) { (copy == Copy::best ? best_ : before_epo
 void EnsembleLearner::restore(Copy copy) {
   model_.nets = copy == Copy::best ? best_ : before_epoch_;  // element by element, so the trainers' pointers hold
   for (Trainer& trainer : trainers_) trainer.restart();
+}
+
+void EnsembleLearner::average(const Feed& feed) {
+  std::vector<std::span<float>> weights;
+  for (Network& net : model_.nets) std::ranges::copy(net.parameters(), std::back_inserter(weights));
+  feed.average(weights);
+  for (Trainer& trainer : trainers_) trainer.notice_weights();
+}
+
+void EnsembleLearner::transfer(Archive& archive) {
+  for (std::vector<Network>* nets : {&model_.nets, &best_, &before_epoch_}) {
+    char exists = nets->empty() ? 0 : 1;
+    archive(exists);
+    if (exists != 0 && nets->empty()) *nets = model_.nets;
+    for (Network& net : *nets) {
+      for (const std::span<float> part : net.parameters()) archive(std::span(part));
+    }
+  }
+  for (Trainer& trainer : trainers_) trainer.transfer(archive);
+  archive(best_score_);
 }
 
 Ensemble EnsembleLearner::finish() {

@@ -14,11 +14,14 @@ class EnsembleLearner final : public Learner {
   EnsembleLearner(const FitJob& job, const Plan& plan);
 
   void begin_epoch(size_t number) override;
+  void begin_window(size_t number) override;
   double advance(double until, const RateSchedule& schedule, double elapsed) override;
   std::optional<double> end_epoch(Epoch& epoch) override;
   double training_loss(size_t rows) override;
   void save(Copy copy) override;
   void restore(Copy copy) override;
+  void average(const Feed& feed) override;
+  void transfer(Archive& archive) override;
 
   /// The model as it stands.
   const Ensemble& model() const { return model_; }

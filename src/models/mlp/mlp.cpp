@@ -21,11 +21,7 @@ std::unique_ptr<Predictor> fit(const FitJob& job) {
                        });
   }
   EnsembleLearner learner(job, plan);
-  plan.loop.after_epoch = [&](Epoch& epoch) {
-    if (job.test) epoch.test = job.test(learner.model());
-    return true;
-  };
-  run_epochs(learner, plan.loop, job.run, job.history);
+  job.run_loop(learner, learner.model(), plan.loop, [] { return false; });
   return std::make_unique<Ensemble>(learner.finish());
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/archive.h"
 #include "kernels/rows.h"
 
 namespace spinet::mlp {
@@ -52,6 +53,12 @@ void Network::logits(const Features& features, RowList rows, MatrixView<float> o
   const size_t last = layers.size() - 1;
   for (size_t l = 0; l < last; ++l) forward(l, features, rows, inputs_of(l), inputs_of(l + 1), {activation});
   forward(last, features, rows, inputs_of(last), out, {});
+}
+
+std::vector<std::span<float>> Network::parameters() {
+  std::vector<std::span<float>> parts{storage_of(table)};
+  for (Layer& layer : layers) parts.insert(parts.end(), {layer.weights.storage(), layer.bias});
+  return parts;
 }
 
 void Network::store(State& state, const std::string& prefix) const {

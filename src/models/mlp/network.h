@@ -31,6 +31,9 @@ struct Network {
   /// The last layer's sums for at most kPredictRows rows.
   void logits(const Features& features, RowList rows, MatrixView<float> out) const;
 
+  /// Every weight and bias, with their padding.
+  std::vector<std::span<float>> parameters();
+
   /// Tensors named PREFIX + "layer0.weight", "layer0.bias", "layer0.sparse_weight" and so on.
   void store(State& state, const std::string& prefix) const;
   static Network load(const State& state, const std::string& prefix, const ModelShape& shape,

@@ -39,6 +39,10 @@ void check_size(const ModelShape& shape, std::vector<size_t> widths, size_t nets
   }
 }
 
+void share_among_ranks(const FitJob& /*job*/, Plan& plan) {
+  plan.loop.rows_between_averages = 16 * plan.descent.batch_size;
+}
+
 }  // namespace
 
 TrainOptions given_options(const TrainOptions& options, const State* resumed) {
@@ -94,7 +98,7 @@ Plan plan_training(const FitJob& job, const TrainOptions& options) {
     descent.rates = automatic_rates(plan);
   }
   if (optimizer == Optimizer::rprop) {  // it reads signs, which only the whole gradient gives truly
-    descent.batch_size = job.folds[0].train.size();
+    descent.batch_size = job.rows;
     descent.objective.dropout = options.dropout.value_or(0);
     loop = {.epochs = 200, .learning_rate = loop.learning_rate};
   }
@@ -119,6 +123,8 @@ Plan plan_training(const FitJob& job, const TrainOptions& options) {
     refuse("--momentum needs --optimizer momentum or adam, not {}", name_of(optimizer));
   }
   check_size(job.shape(), plan.hidden, job.folds.size());
+  loop.feed = job.feed;
+  if (job.feed.ranks != nullptr) share_among_ranks(job, plan);
   return plan;
 }
 

@@ -58,6 +58,17 @@ void SparseUpdater::settle() {
   owed_shrink_ = 1;
 }
 
+void SparseUpdater::transfer(Archive& archive, bool has_gradients) {
+  moments_.transfer(archive);
+  archive(owed_shrink_);
+  if (!has_gradients) return;
+  archive(gradients_, due_);
+  for (const size_t row : due_) {
+    if (row >= table_->rows()) refuse("the checkpoint is damaged");
+    if (lazy_) is_listed_[row] = 1;
+  }
+}
+
 size_t SparseUpdater::cost(size_t batch_rows) const {
   const SparseView& in = features_->sparse;
   if (table_->rows() == 0) return 0;

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/archive.h"
 #include "kernels/rows.h"
 #include "train/examples.h"
 
@@ -18,6 +19,7 @@ class MomentStore {
     std::fill(first_.begin(), first_.end(), 0.0F);
     std::fill(second_.begin(), second_.end(), 0.0F);
   }
+  void transfer(Archive& archive) { archive(std::span(first_), std::span(second_)); }
 
  private:
   AlignedVector<float> first_;
@@ -34,6 +36,7 @@ class SparseUpdater {
   void step(const kernels::Step& step, float knot_rate);
   void settle();
   void forget() { moments_.clear(); }
+  void transfer(Archive& archive, bool has_gradients);
 
   /// The work of a step, in multiply-adds or their like.
   size_t cost(size_t batch_rows) const;

@@ -1,5 +1,6 @@
 #include "models/mlp/trainer.h"
 
+#include "core/archive.h"
 #include "core/denormals.h"
 #include "models/mlp/input_selection.h"
 
@@ -14,26 +15,24 @@ constexpr size_t kLeastThreadRows = 12;
 
 }  // namespace
 
-Trainer::Trainer(Network& network, const Examples& examples, RowList rows, const Descent& descent, Random random,
+Trainer::Trainer(Network& network, const Examples& examples, size_t epoch_rows, const Descent& descent, Random random,
                  size_t threads)
     : network_(&network),
       descent_(descent),
       random_(random),
-      rows_(rows),
+      epoch_rows_(epoch_rows),
       knots_(examples.features.knots),
-      order_(rows.size()),
-      pass_rows_(std::min({descent.batch_size, rows.size(), kMostPassRows})),
+      pass_rows_(std::min({descent.batch_size, epoch_rows, kMostPassRows})),
       backprop_(network, examples, descent.objective, pass_rows_),
       sparse_(network.table, examples.features, descent.rule.optimizer),
       noise_(random) {
-  descent_.batch_size = std::min(descent.batch_size, rows.size());
+  descent_.batch_size = std::min(descent.batch_size, epoch_rows);
   descent_.rates.layers.resize(network.layers.size(), 1);
   const Optimizer rule = descent.rule.optimizer;
   for (const Layer& layer : network.layers) {
-    const size_t size = layer.weights.storage().size();
-    states_.push_back({{rule, size},
+    states_.push_back({{rule, layer.weights.storage().size()},
                        {rule, layer.bias.size()},
-                       AlignedVector<float>(descent_.batch_size > pass_rows_ ? size : 0),
+                       {},
                        AlignedVector<float>(layer.bias.size())});
   }
   plan_tasks(threads);
@@ -82,35 +81,50 @@ void Trainer::plan_tasks(size_t threads) {
   }
 }
 
-void Trainer::begin_epoch(size_t number) {
-  std::copy(rows_.begin(), rows_.end(), order_.begin());
+void Trainer::begin_epoch() {
+  rows_left_ = epoch_rows_;
+  sums_ = {};
+}
+
+void Trainer::begin_window(size_t number, RowList rows) {
+  order_.assign(rows.begin(), rows.end());
   noise_ = random_.fork(number);
   noise_.shuffle(std::span(order_));
   position_ = 0;
-  sums_ = {};
+  if (descent_.batch_size > pass_rows_ || rows.size() < epoch_rows_) allow_split_batches();
+}
+
+void Trainer::allow_split_batches() {
+  for (size_t l = 0; l < states_.size(); ++l) states_[l].pending.resize(network_->layers[l].weights.storage().size());
 }
 
 const LossSums& Trainer::advance(double until, const RateSchedule& schedule, double elapsed) {
   const FlushDenormals flush;
   const RowList order = order_;
   const auto share = [&] { return static_cast<double>(position_) / static_cast<double>(order.size()); };
-  if (share() >= until) return sums_;
+  if (order.empty() || share() >= until) return sums_;
   team_.lead([&] {
-    while (share() < until) {
-      const size_t count = std::min(descent_.batch_size, order.size() - position_);
+    while (share() < until && rows_left_ > 0) {
+      if (batch_left_ == 0) batch_left_ = batch_rows_ = std::min(descent_.batch_size, rows_left_);
+      const size_t count = std::min(batch_left_, order.size() - position_);
       const double halfway = static_cast<double>(count) / static_cast<double>(2 * order.size());
-      take_step(order.subspan(position_, count), order.subspan(position_ + count),
-                schedule.at(elapsed + share() + halfway));
+      learn_from(order.subspan(position_, count), order.subspan(position_ + count),
+                 schedule.at(elapsed + share() + halfway));
       position_ += count;
-      if (position_ == order.size()) sparse_.settle();
+      rows_left_ -= count;
+      if (rows_left_ == 0) sparse_.settle();
     }
   });
   return sums_;
 }
 
-void Trainer::take_step(RowList rows, RowList upcoming, double rate) {
-  const kernels::Step step = descent_.rule.step(rate, ++steps_);
-  const float scale = 1 / static_cast<float>(rows.size());
+/// Adds up the rows' gradients, and takes the step if they complete the batch.
+void Trainer::learn_from(RowList rows, RowList upcoming, double rate) {
+  is_split_ = rows.size() < batch_rows_ || rows.size() > pass_rows_;
+  batch_left_ -= rows.size();
+  const bool completes = batch_left_ == 0;
+  const kernels::Step step = completes ? descent_.rule.step(rate, ++steps_) : kernels::Step();
+  const float scale = 1 / static_cast<float>(batch_rows_);
   while (!rows.empty()) {
     const RowList now = rows.first(std::min(rows.size(), pass_rows_));
     rows = rows.subspan(now.size());
@@ -119,10 +133,11 @@ void Trainer::take_step(RowList rows, RowList upcoming, double rate) {
     backprop_.add_losses(batch, sums_);
     team_.share(thread_tasks_.size(), [&](size_t thread) {
       const FlushDenormals flush;
-      for (const Task& task : thread_tasks_[thread]) run_task(task, thread, now, rows.empty() ? &step : nullptr);
+      for (const Task& task : thread_tasks_[thread])
+        run_task(task, thread, now, completes && rows.empty() ? &step : nullptr);
     });
   }
-  select_inputs(rate);
+  if (completes) select_inputs(rate);
 }
 
 void Trainer::select_inputs(double rate) {
@@ -162,7 +177,7 @@ void Trainer::run_task(const Task& task, size_t thread, RowList rows, const kern
           {.weights = &layer.weights,
            .transposed = backprop_.transposed(task.layer),
            .moments = state.weight_moments.view(),
-           .pending = state.pending.empty() ? nullptr : state.pending.data(),
+           .pending = is_split_ ? state.pending.data() : nullptr,
            .step = step == nullptr ? nullptr : &scaled,
            .shared = thread_tasks_.size() > 1 && (task.layer > 0 || backprop_.first_layer_parts() == 0)});
     case Task::Kind::sparse:
@@ -182,10 +197,10 @@ void Trainer::run_task(const Task& task, size_t thread, RowList rows, const kern
   }
 }
 
-LossSums Trainer::measure(size_t limit) {
+LossSums Trainer::measure(RowList rows) {
   LossSums sums;
   team_.lead([&] {
-    for (RowList rows = rows_.first(std::min(limit, rows_.size())); !rows.empty();) {
+    while (!rows.empty()) {
       const Backprop::Batch batch{.rows = rows.first(std::min(rows.size(), pass_rows_)), .learning = false};
       run_passes(batch);
       backprop_.add_losses(batch, sums);
@@ -203,6 +218,18 @@ void Trainer::restart() {
     state.bias_moments.clear();
   }
   steps_ = 0;
+}
+
+void Trainer::transfer(Archive& archive) {
+  archive(steps_, rows_left_, batch_rows_, batch_left_, sums_);
+  if (batch_left_ > 0) allow_split_batches();
+  for (LayerState& state : states_) {
+    state.weight_moments.transfer(archive);
+    state.bias_moments.transfer(archive);
+    if (batch_left_ > 0) archive(std::span(state.pending), std::span(state.bias_gradient));
+  }
+  sparse_.transfer(archive, batch_left_ > 0);
+  notice_weights();
 }
 
 }  // namespace spinet::mlp

@@ -30,17 +30,21 @@ struct Descent {
 /// in a way that changes no sum: the passes, by rows of the batch; then the updates, by blocks of weights.
 class Trainer {
  public:
-  /// `network`, `examples` and `rows` must outlive it.
-  Trainer(Network& network, const Examples& examples, RowList rows, const Descent& descent, Random random,
+  /// `network` and `examples` must outlive it. Each window may replace the examples, and a batch may span several.
+  Trainer(Network& network, const Examples& examples, size_t epoch_rows, const Descent& descent, Random random,
           size_t threads);
 
-  void begin_epoch(size_t number);
+  void begin_epoch();
+  void begin_window(size_t number, RowList rows);
   /// As `Learner::advance`.
   const LossSums& advance(double until, const RateSchedule& schedule, double elapsed);
-  /// The loss on at most `limit` of the rows.
-  LossSums measure(size_t limit);
+  LossSums measure(RowList rows);
   /// Starts afresh after the network's weights were replaced.
   void restart();
+  /// Goes on after they were adjusted.
+  void notice_weights() { backprop_.transpose_all(); }
+  /// Between two windows.
+  void transfer(Archive& archive);
 
  private:
   struct Task {
@@ -58,7 +62,8 @@ class Trainer {
   };
 
   void plan_tasks(size_t threads);
-  void take_step(RowList rows, RowList upcoming, double rate);
+  void learn_from(RowList rows, RowList upcoming, double rate);
+  void allow_split_batches();
   void select_inputs(double rate);
   void run_passes(const Backprop::Batch& batch);
   void run_task(const Task& task, size_t thread, RowList rows, const kernels::Step* step);
@@ -66,7 +71,7 @@ class Trainer {
   Network* network_;
   Descent descent_;
   Random random_;
-  RowList rows_;
+  size_t epoch_rows_;
   std::span<const KnotRange> knots_;
   std::vector<std::uint32_t> order_;
   size_t pass_rows_;
@@ -75,7 +80,11 @@ class Trainer {
   std::vector<LayerState> states_;
   std::vector<std::vector<Task>> thread_tasks_;
   Team team_;
-  size_t position_ = 0;
+  size_t position_ = 0;    // in the window
+  size_t rows_left_ = 0;   // in the epoch
+  size_t batch_rows_ = 0;  // of the batch in hand,
+  size_t batch_left_ = 0;  // and how many of them are still to come
+  bool is_split_ = false;  // whether that batch takes several passes
   size_t steps_ = 0;
   Random noise_;
   LossSums sums_;
