@@ -4,6 +4,7 @@ project(spinet VERSION 0.1.0 DESCRIPTION "The classic neural networks, fast" LAN
 option(SPINET_TESTS "Build the tests" OFF)
 option(SPINET_BENCH "Add the benchmark programs (target: benchmarks)" OFF)
 option(SPINET_PYTHON "Build the Python package (needs nanobind)" OFF)
+option(SPINET_MPI "Build the module for mpirun, if MPI is installed" ON)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release)
@@ -20,6 +21,7 @@ string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
                     -fno-semantic-interposition)
 
+include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 add_subdirectory(src)
 add_subdirectory(cli)

@@ -17,6 +17,7 @@ dependencies:
   - libpng
   - libutf8proc
   - nlohmann_json
+  - openmpi
   - protozero
   - tbb-devel
   - zlib

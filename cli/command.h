@@ -32,6 +32,8 @@ class Command {
   virtual ~Command() = default;
   virtual Usage usage() = 0;
   virtual void run(Console& console) = 0;
+  /// Whether several ranks may run it together. It then writes files only where the console `leads`.
+  virtual bool shares_work() const { return false; }
 };
 
 /// Refuses a --report that is standard output, the command's own output or one of its inputs.

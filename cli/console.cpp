@@ -12,6 +12,7 @@
 
 #include "spinet/error.h"
 #include "spinet/output_file.h"
+#include "spinet/ranks.h"
 #include "text_table.h"
 
 namespace spinet::cli {
@@ -43,9 +44,20 @@ std::vector<Option> Console::options() {
           option("quiet", "", quiet_, "Print no progress and no notices")};
 }
 
+void Console::join(Ranks& ranks) {
+  run_.ranks = &ranks;
+  default_threads_ = share_of_cores(ranks);
+  if (!leads() && std::freopen("/dev/null", "w", stdout) == nullptr) throw Error("cannot open /dev/null");
+}
+
+bool Console::leads() const { return run_.ranks == nullptr || run_.ranks->index() == 0; }
+
+std::size_t Console::rank_count() const { return run_.ranks == nullptr ? 1 : run_.ranks->count(); }
+
 Run Console::run() {
   Run run = run_;
-  if (!quiet_) {
+  if (run.threads == 0) run.threads = default_threads_;
+  if (!quiet_ && leads()) {
     run.on_notice = [this](std::string_view text) { notice(text); };
     run.on_progress = [this](const Progress& progress) { show_progress(progress); };
   }
@@ -54,6 +66,7 @@ Run Console::run() {
 
 Run Console::interruptible_run() {
   std::signal(SIGINT, on_interrupt);
+  if (run_.ranks != nullptr) std::signal(SIGTERM, on_interrupt);  // what mpirun makes of Ctrl-C
   run_.stop = &interrupted;
   return run();
 }
@@ -68,7 +81,7 @@ void Console::print(std::string_view text) {
 void Console::print_json(const Json& json) { print(json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'); }
 
 void Console::notice(std::string_view text) {
-  if (!quiet_) error(text);
+  if (!quiet_ && leads()) error(text);
 }
 
 void Console::error(std::string_view text) {

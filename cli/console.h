@@ -21,7 +21,14 @@ class Console {
 
   bool wants_json() const { return json_; }
 
-  /// Seed, threads, notices and progress for the library.
+  /// Makes this the console of one among several ranks. All but the first then print only errors.
+  void join(Ranks& ranks);
+  /// Whether this process prints and writes the result: it is alone, or rank 0.
+  bool leads() const;
+  /// 1 when alone.
+  std::size_t rank_count() const;
+
+  /// Seed, threads, ranks, notices and progress for the library.
   Run run();
   /// The same, and from now on the first Ctrl-C asks the job to stop with its best result; a second one kills.
   Run interruptible_run();
@@ -41,6 +48,7 @@ class Console {
   void clear_progress();
 
   Run run_;
+  int default_threads_ = 0;
   bool json_ = false;
   bool quiet_ = false;
   bool bar_visible_ = false;

@@ -53,6 +53,8 @@ class TrainCommand : public Command {
              {"Reading", options_of(reading_)}}};
   }
 
+  bool shares_work() const override { return true; }
+
   void run(Console& console) override {
     check_files(console);
     const TrainClock::time_point start = TrainClock::now();
@@ -69,6 +71,7 @@ class TrainCommand : public Command {
     const TrainClock::time_point read = TrainClock::now();
     const Model model = train(data, options_, console.interruptible_run());
     seconds_ = {seconds_between(start, read), seconds_between(read, TrainClock::now())};
+    if (!console.leads()) return;
     if (model.history().interrupted) output_ = unused_name(output_);
     model.save(output_);
 

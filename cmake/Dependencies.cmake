@@ -46,3 +46,12 @@ spinet_find_package(TBB libtbb-dev tbb-devel)
 spinet_find_package(ZLIB zlib1g-dev zlib)
 spinet_find_library(utf8proc utf8proc.h libutf8proc-dev libutf8proc)
 spinet_find_headers(protozero protozero/pbf_writer.hpp libprotozero-dev protozero)
+
+if(SPINET_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)  # the C++ bindings, which MPI 3 dropped
+  find_package(MPI QUIET COMPONENTS CXX)
+  if(NOT MPI_CXX_FOUND)
+    message(NOTICE "MPI was not found, so spinet will not run under mpirun. For that, `apt install libopenmpi-dev` or "
+                   "`conda install -c conda-forge openmpi`.")
+  endif()
+endif()

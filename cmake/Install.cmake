@@ -1,5 +1,4 @@
-# `cmake --install` and `cpack`. Components: "command" with its manual, and "library" with its CMake package.
-include(GNUInstallDirs)
+# `cmake --install` and `cpack`. Components: "command" with its manual, "library" with its CMake package, and "mpi".
 include(CMakePackageConfigHelpers)
 
 # The installed library is shared, so that its users need none of our dependencies' headers or packages.
@@ -22,6 +21,9 @@ install(FILES ${PROJECT_BINARY_DIR}/spinet-config-version.cmake DESTINATION ${pa
 
 install(TARGETS spinet_cli COMPONENT command)
 install(FILES LICENSE TYPE DOC RENAME copyright COMPONENT command)
+if(TARGET spinet_mpi)
+  install(TARGETS spinet_mpi DESTINATION ${CMAKE_INSTALL_LIBDIR}/spinet COMPONENT mpi)
+endif()
 
 # The command writes its own manual, so it must run here.
 function(spinet_manual form destination name)
@@ -47,5 +49,14 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 file(WRITE ${PROJECT_BINARY_DIR}/triggers "activate-noawait ldconfig\n")
-set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/triggers)
+set(CPACK_DEBIAN_MAIN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/triggers)
+
+# The MPI module is a package of its own, so that only those who want it get MPI.
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_COMPONENT_COMMAND_GROUP main)
+set(CPACK_COMPONENT_LIBRARY_GROUP main)
+set(CPACK_DEBIAN_MAIN_PACKAGE_NAME spinet)
+set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS spinet-mpi)
+set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "spinet (= ${PROJECT_VERSION}), openmpi-bin")
+set(CPACK_DEBIAN_MPI_DESCRIPTION "Lets spinet train and anneal on several machines, under mpirun.")
 include(CPack)

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -13,11 +14,15 @@ class Spinet:
 
     path = COMMAND
 
-    def __init__(self, folder):
+    def __init__(self, folder, launcher=()):
         self.folder = folder
+        self.launcher = launcher
+
+    def line(self, *args):
+        return [*map(str, self.launcher), self.path, *map(str, args)]
 
     def __call__(self, *args, status=0, **options):
-        done = subprocess.run([COMMAND, *map(str, args)], cwd=self.folder, capture_output=True, text=True, **options)
+        done = subprocess.run(self.line(*args), cwd=self.folder, capture_output=True, text=True, **options)
         assert done.returncode == status, done.stderr
         return done
 
@@ -37,6 +42,22 @@ class Spinet:
 @pytest.fixture
 def spinet(tmp_path):
     return Spinet(tmp_path)
+
+
+@pytest.fixture
+def mpirun(tmp_path):
+    """`mpirun(4)` is like the fixture `spinet`, with the command as four ranks. A hang ends as a failure."""
+    if not shutil.which("mpirun") or not (COMMAND.parent / "spinet-mpi.so").exists():
+        pytest.skip("needs Open MPI's mpirun, and a build with MPI")
+    launcher = "mpirun --allow-run-as-root --oversubscribe --bind-to none --timeout 120"
+    # Shared memory and loopback alone. That also saves the search for network cards, and a pause before each kill.
+    settings = {"pml": "ob1", "btl": "self,vader", "oob_tcp_if_include": "lo", "odls_base_sigkill_timeout": 0}
+
+    def on_ranks(count, **changes):
+        words = [word for name, value in (settings | changes).items() for word in ("--mca", name, value)]
+        return Spinet(tmp_path, [*launcher.split(), *words, "-n", count])
+
+    return on_ranks
 
 
 @pytest.fixture(scope="session")
