@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
@@ -22,9 +23,15 @@ struct Usage {
   std::vector<Option> arguments;  ///< Positional, in order.
   std::vector<OptionGroup> groups;
   std::size_t optional_arguments = 0;  ///< The last so many may be left out.
+  bool repeats_last = false;           ///< The last argument takes many values, and is set for each: `files_argument`.
+  bool takes_memory = false;           ///< Whether it has --memory, which sets `Run::memory`.
 
+  bool repeats_argument(std::size_t i) const { return repeats_last && i + 1 == arguments.size(); }
   bool requires_argument(std::size_t i) const { return i + optional_arguments < arguments.size(); }
 };
+
+/// A last argument that collects one or more files.
+Option files_argument(std::string name, std::vector<std::filesystem::path>& files, std::string help);
 
 /// A subcommand. Its options point into the object, and are set before `run`.
 class Command {

@@ -29,10 +29,16 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   return commands;
 }
 
+Option files_argument(std::string name, std::vector<std::filesystem::path>& files, std::string help) {
+  return {std::move(name), "FILE", std::move(help), [&files](std::string_view file) { files.emplace_back(file); },
+          [&files] { return !files.empty(); }};
+}
+
 std::vector<Usage> usages_of(const std::vector<std::unique_ptr<Command>>& commands, Console& console) {
   std::vector<Usage> usages;
   for (const auto& command : commands) {
     usages.push_back(command->usage());
+    if (usages.back().takes_memory) usages.back().groups.push_back({"Large data", {console.memory_option()}});
     usages.back().groups.push_back({"Everywhere", console.options()});
   }
   return usages;

@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "byte_size.h"
 #include "spinet/error.h"
 #include "spinet/output_file.h"
 #include "spinet/ranks.h"
@@ -53,6 +54,11 @@ void Console::join(Ranks& ranks) {
 bool Console::leads() const { return run_.ranks == nullptr || run_.ranks->index() == 0; }
 
 std::size_t Console::rank_count() const { return run_.ranks == nullptr ? 1 : run_.ranks->count(); }
+
+Option Console::memory_option() {
+  return {"memory", "SIZE", "The most memory to take, such as 500M or 2G (default: half of what is free)",
+          [this](std::string_view text) { run_.memory = parse_byte_size(text); }, [this] { return run_.memory > 0; }};
+}
 
 Run Console::run() {
   Run run = run_;

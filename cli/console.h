@@ -18,6 +18,8 @@ using Json = nlohmann::ordered_json;
 class Console {
  public:
   std::vector<Option> options();
+  /// --memory, for the subcommands that keep to a budget.
+  Option memory_option();
 
   bool wants_json() const { return json_; }
 

@@ -63,7 +63,7 @@ std::string man_page(const std::vector<Usage>& usages) {
     text += fmt::format("\\fBspinet {}\\fR", usage.name);
     for (std::size_t i = 0; i < usage.arguments.size(); ++i) {
       text += fmt::format(fmt::runtime(usage.requires_argument(i) ? " \\fI{}\\fR" : " [\\fI{}\\fR]"),
-                          usage.arguments[i].name);
+                          usage.arguments[i].name + (usage.repeats_argument(i) ? "..." : ""));
     }
     text += " [\\fIoptions\\fR]\n";
   }

@@ -22,10 +22,21 @@ CLI::Option* add_option(CLI::App& app, const std::string& names, const Option& o
   return app.add_option_function<std::string>(names, set, option.help)->type_name(option.placeholder);
 }
 
+CLI::Option* add_repeated_argument(CLI::App& app, const Option& option) {
+  const auto set = [&option](const std::vector<std::string>& values) {
+    for (const std::string& value : values) option.set(value);
+  };
+  return app.add_option_function<std::vector<std::string>>(option.name, set, option.help)
+      ->type_name(option.placeholder);
+}
+
 CLI::App* add_subcommand(CLI::App& app, const Usage& usage) {
   CLI::App* command = app.add_subcommand(usage.name, usage.summary)->footer("Example:\n  " + usage.example);
   for (std::size_t i = 0; i < usage.arguments.size(); ++i) {
-    add_option(*command, usage.arguments[i].name, usage.arguments[i])->required(usage.requires_argument(i));
+    const Option& argument = usage.arguments[i];
+    (usage.repeats_argument(i) ? add_repeated_argument(*command, argument)
+                               : add_option(*command, argument.name, argument))
+        ->required(usage.requires_argument(i));
   }
   for (const OptionGroup& group : usage.groups) {
     for (const Option& option : group.options) {
