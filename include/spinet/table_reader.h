@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "spinet/read.h"
@@ -19,7 +20,8 @@ struct Batching {
 };
 
 /// Reads files one after another, a batch of rows at a time. Every batch has the first file's columns, in its order.
-/// A column may be numbers in one batch and text in another, and sparse rows may differ in width.
+/// A column may be numbers in one batch and text in another, and sparse rows may differ in width. With
+/// `ReadOptions::expected`, a file's batches lack the columns that it lacks. With `rows` or `labels`, part 0 reads all.
 class TableReader {
  public:
   TableReader(std::vector<std::filesystem::path> paths, const ReadOptions& options = {}, const Run& run = {},
@@ -31,6 +33,10 @@ class TableReader {
   std::optional<Table> next();
   /// The share of the input that has been read, where its size is known.
   std::optional<double> fraction() const;
+  /// Whether it is certain that no rows follow.
+  bool ended() const;
+  /// For messages: "a.csv", or "a.csv and 3 more files".
+  std::string name() const;
 
  private:
   class Files;

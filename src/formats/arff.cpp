@@ -47,6 +47,33 @@ ArffAttribute declare_attribute(std::string_view text, BodyPlan& plan, const std
   refuse("{}: expected numeric, string, date or {{values}} as the attribute's type, found '{:.60}'", place, type);
 }
 
+class DenseArffSource : public TableSource {
+ public:
+  DenseArffSource(InputStream& input, BodyPlan plan, const Reading& reading)
+      : plan_(std::move(plan)), run_(reading.run), stream_(input, reading.batch_bytes) {}
+
+  Table next() override {
+    Body body = stream_.read(plan_, run_);
+    const std::string& source = body.table.source;
+    if (!body.misfits.empty()) refuse_misfit(body.misfits[0], plan_, source);
+    if (body.fault) refuse_text(*body.fault, source);
+    ended_ = !stream_.advance(plan_, body);
+    has_rows_ = has_rows_ || body.table.rows() > 0;
+    if (ended_ && !has_rows_) throw NoRows(source + " has no rows after @data");
+    body.table.layout.missing = plan_.missing;
+    return std::move(body.table);
+  }
+
+  bool ended() const override { return ended_; }
+
+ private:
+  BodyPlan plan_;
+  const Run& run_;
+  BodyStream stream_;
+  bool has_rows_ = false;
+  bool ended_ = false;
+};
+
 }  // namespace
 
 size_t arff_item_length(std::string_view text, std::string_view ends) {
@@ -69,7 +96,8 @@ bool looks_like_arff(std::string_view head) {
   return starts_with_keyword(head, "@relation") || starts_with_keyword(head, "@attribute");
 }
 
-Table read_arff(InputStream& input, const ReadOptions& options, const Run& run) {
+std::unique_ptr<TableSource> open_arff(InputStream& input, Reading& reading) {
+  const ReadOptions& options = reading.options;
   BodyPlan plan{.start = find_start(input, options.skip.value_or(0)),
                 .dialect = kArffDialect,
                 .missing = missing_marks(options),
@@ -94,12 +122,8 @@ Table read_arff(InputStream& input, const ReadOptions& options, const Run& run) 
   }
   TextPosition first_row = plan.start;
   const bool is_sparse = next_declaration(input, first_row).starts_with('{');
-  Body body = is_sparse ? Body{read_sparse_arff(input, plan, attributes, run)} : read_body(input, plan, run);
-  if (!body.misfits.empty()) refuse_misfit(body.misfits[0], plan, input.name());
-  if (body.fault) refuse_text(*body.fault, input.name());
-  if (body.table.rows() == 0) refuse("{} has no rows after @data", input.name());
-  body.table.layout.missing = plan.missing;
-  return std::move(body.table);
+  if (is_sparse) return open_sparse_arff(input, std::move(plan), std::move(attributes), reading);
+  return std::make_unique<DenseArffSource>(input, std::move(plan), reading);
 }
 
 }  // namespace spinet

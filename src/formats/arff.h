@@ -1,10 +1,11 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "formats/csv/body.h"
+#include "formats/table_source.h"
 
 namespace spinet {
 
@@ -20,7 +21,7 @@ struct ArffAttribute {
 std::size_t arff_item_length(std::string_view text, std::string_view ends);
 
 /// Rows such as "{0 1.5, 7 red}".
-Table read_sparse_arff(InputStream& input, const BodyPlan& plan, const std::vector<ArffAttribute>& attributes,
-                       const Run& run);
+std::unique_ptr<TableSource> open_sparse_arff(InputStream& input, BodyPlan plan, std::vector<ArffAttribute> attributes,
+                                              const Reading& reading);
 
 }  // namespace spinet

@@ -12,31 +12,38 @@ namespace spinet {
 namespace {
 
 // Attributes become named columns, as in a dense file. Of very many, the numbers stay sparse and lose their names.
-class SparseArffReader {
+class SparseArffSource : public TableSource {
  public:
-  SparseArffReader(InputStream& input, const BodyPlan& plan, const std::vector<ArffAttribute>& attributes)
-      : input_(input), plan_(plan), attributes_(attributes) {
+  SparseArffSource(InputStream& input, BodyPlan plan, std::vector<ArffAttribute> attributes, const Reading& reading)
+      : plan_(std::move(plan)), attributes_(std::move(attributes)), run_(reading.run) {
     constexpr size_t kMostNamed = 1000;
-    table_.source = input.name();
-    for (size_t a = 0; a < attributes.size(); ++a) {
-      const bool is_sparse = attributes.size() > kMostNamed && a + 1 < attributes.size() &&
-                             (attributes[a].is_number || attributes[a].is_flag) &&
-                             plan.roles[a].spelling == Spelling::dropped;
-      places_.push_back({is_sparse, is_sparse ? matrix_->cols++ : named_.size()});
-      if (!is_sparse) named_.push_back({.attribute = a, .column = {.name = plan.names[a]}});
+    for (size_t a = 0; a < attributes_.size(); ++a) {
+      const bool is_sparse = attributes_.size() > kMostNamed && a + 1 < attributes_.size() &&
+                             (attributes_[a].is_number || attributes_[a].is_flag) &&
+                             plan_.roles[a].spelling == Spelling::dropped;
+      places_.push_back({is_sparse, is_sparse ? sparse_cols_++ : named_.size()});
+      if (!is_sparse) named_.push_back({.attribute = a});
     }
+    source_.emplace(input, reading.batch_bytes, named_.size() * sizeof(double));
   }
 
-  Table read(const Run& run) {
-    ChunkSource source(input_, plan_.start, {.separator = '\n', .quote = 0});
+  Table next() override {
+    table_ = {.source = source_->name(), .layout = {.missing = plan_.missing}};
+    matrix_ = std::make_shared<SparseMatrix>(SparseMatrix{.cols = sparse_cols_});
+    for (Named& named : named_) named = {named.attribute, {.name = plan_.names[named.attribute]}};
+    rows_ = 0;
+    // A short line may stand for many named cells.
+    source_->start_batch(plan_.start, kWholeLines, ChunkSource::kChunkBytes / (named_.size() / 32 + 1));
     std::array<const Chunk*, ChunkSource::kRound> chunks{};
     while (rows_ < plan_.max_rows) {
-      check_not_stopped(run, table_.source);
+      check_not_stopped(run_, table_.source);
       const size_t count =
-          source.next_round(plan_.max_rows - rows_, [&](size_t i, Chunk& chunk) { chunks[i] = &chunk; });
+          source_->next_round(plan_.max_rows - rows_, [&](size_t i, Chunk& chunk) { chunks[i] = &chunk; });
       if (count == 0) break;
       for (const Chunk* chunk : std::span(chunks).first(count)) add_chunk(*chunk);
     }
+    plan_.start = source_->position();
+    if (plan_.max_rows <= kMaxTableRows) plan_.max_rows -= rows_;
     for (Named& named : named_) {
       named.column.levels = std::move(named.levels.levels());
       if (named.column.is_numeric()) apply_role_to_numbers(named.column, plan_.roles[named.attribute], false);
@@ -45,6 +52,8 @@ class SparseArffReader {
     if (matrix_->cols > 0) table_.block = {.values = matrix_->view(), .owner = matrix_};
     return std::move(table_);
   }
+
+  bool ended() const override { return source_->ended() || plan_.max_rows == 0; }
 
  private:
   struct Place {
@@ -112,12 +121,14 @@ class SparseArffReader {
     if (value != 0) matrix_->add(static_cast<std::uint32_t>(place.index), value);
   }
 
-  InputStream& input_;
-  const BodyPlan& plan_;
-  const std::vector<ArffAttribute>& attributes_;
+  BodyPlan plan_;
+  std::vector<ArffAttribute> attributes_;
+  const Run& run_;
+  std::optional<ChunkSource> source_;
+  size_t sparse_cols_ = 0;
   std::vector<Place> places_;
   std::vector<Named> named_;
-  std::shared_ptr<SparseMatrix> matrix_ = std::make_shared<SparseMatrix>();
+  std::shared_ptr<SparseMatrix> matrix_;
   Table table_;
   std::string scratch_;
   size_t rows_ = 0;
@@ -126,9 +137,9 @@ class SparseArffReader {
 
 }  // namespace
 
-Table read_sparse_arff(InputStream& input, const BodyPlan& plan, const std::vector<ArffAttribute>& attributes,
-                       const Run& run) {
-  return SparseArffReader(input, plan, attributes).read(run);
+std::unique_ptr<TableSource> open_sparse_arff(InputStream& input, BodyPlan plan, std::vector<ArffAttribute> attributes,
+                                              const Reading& reading) {
+  return std::make_unique<SparseArffSource>(input, std::move(plan), std::move(attributes), reading);
 }
 
 }  // namespace spinet

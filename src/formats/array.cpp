@@ -58,40 +58,50 @@ std::string decode_string(const ArrayHeader& header, const char* bytes) {
   return text;
 }
 
-class ArrayReader {
+class ArraySource : public TableSource {
  public:
-  ArrayReader(InputStream& input, const ArrayHeader& header, const ReadOptions& options)
+  ArraySource(InputStream& input, ArrayHeader header, const Reading& reading)
       : input_(input),
-        header_(header),
-        options_(options),
-        rows_(std::min(header.shape[0], options.rows.value_or(SIZE_MAX))) {
+        header_(std::move(header)),
+        options_(reading.options),
+        run_(reading.run),
+        wanted_(std::min(header_.shape[0], options_.rows.value_or(SIZE_MAX))) {
     double cols = 1;
-    for (const size_t extent : std::span(header.shape).subspan(1)) cols *= static_cast<double>(extent);
-    if (rows_ == 0 || !(cols > 0)) refuse("{} holds an empty array", input.name());
-    const double promised = static_cast<double>(header.shape[0]) * cols * static_cast<double>(header.bytes);
+    for (const size_t extent : std::span(header_.shape).subspan(1)) cols *= static_cast<double>(extent);
+    if (wanted_ == 0 || !(cols > 0)) throw NoRows(input.name() + " holds an empty array");
+    const double promised = static_cast<double>(header_.shape[0]) * cols * static_cast<double>(header_.bytes);
     if (promised > static_cast<double>(input.size_limit().value_or(SIZE_MAX))) refuse_short();
-    if (rows_ > kMaxTableRows || cols > kMaxBlockColumns) {
+    if (wanted_ > kMaxTableRows || cols > kMaxBlockColumns) {
       refuse("{}: its array is past the limits of {} rows and {} columns", input.name(), kMaxTableRows,
              kMaxBlockColumns);
     }
     cols_ = static_cast<size_t>(cols);
+    const size_t cell_bytes = is_text() ? header_.bytes + sizeof(std::string)
+                                        : (!is_block() ? sizeof(double) : (are_bytes() ? 1 : sizeof(float)));
+    batch_rows_ = header_.column_major ? wanted_ : std::max<size_t>(reading.batch_bytes / (cols_ * cell_bytes), 1);
   }
 
-  Table read(const Run& run) {
+  bool ended() const override { return done_ == wanted_; }
+  std::optional<size_t> promised_rows() const override { return header_.shape[0]; }
+
+  Table next() override {
+    check_not_stopped(run_, input_.name());
+    rows_ = std::min(batch_rows_, wanted_ - done_);
     Table table{
         .source = input_.name(), .has_header = false, .layout = {.header = false, .missing = missing_marks(options_)}};
     if (!is_block()) {
       table.columns = read_columns();
       blank_missing_numbers(table, table.layout.missing, {});
     } else if (options_.as_bits && !header_.column_major) {
-      table.block = read_bits(run);
-    } else if (header_.bytes == 1 && header_.kind != 'i') {
+      table.block = read_bits(run_);
+    } else if (are_bytes()) {
       table.block = read_block<uint8_t>();
     } else {
       table.block = read_block<float>();
     }
-    if (char extra = 0; rows_ == header_.shape[0] && input_.read({&extra, 1}) > 0) {
-      refuse("{} holds more data than the {} rows that its header promises", input_.name(), rows_);
+    done_ += rows_;
+    if (char extra = 0; done_ == header_.shape[0] && input_.read({&extra, 1}) > 0) {
+      refuse("{} holds more data than the {} rows that its header promises", input_.name(), done_);
     }
     return table;
   }
@@ -102,6 +112,7 @@ class ArrayReader {
            header_.shape[0]);
   }
 
+  bool are_bytes() const { return header_.bytes == 1 && header_.kind != 'i'; }
   bool is_text() const { return header_.kind == 'U' || header_.kind == 'S'; }
 
   bool is_block() const {
@@ -184,13 +195,12 @@ class ArrayReader {
     BitRows bits({header_.shape.begin() + 1, header_.shape.end()});
     check_memory(static_cast<double>(rows_ * words_for(cols_) * 8), input_.name());
     bits.reserve(rows_);
-    const bool are_bytes = header_.bytes == 1 && header_.kind != 'i';
     std::vector<char> bytes(cols_ * header_.bytes);
-    std::vector<double> numbers(are_bytes ? 0 : cols_);
+    std::vector<double> numbers(are_bytes() ? 0 : cols_);
     std::vector<float> floats;
     for (size_t r = 0; r < rows_; ++r) {
       fetch(bytes.data(), cols_);
-      if (are_bytes) {
+      if (are_bytes()) {
         bits.add_image({reinterpret_cast<const uint8_t*>(bytes.data()), cols_});
         continue;
       }
@@ -227,16 +237,20 @@ class ArrayReader {
   }
 
   InputStream& input_;
-  const ArrayHeader& header_;
+  ArrayHeader header_;
   const ReadOptions& options_;
-  size_t rows_;
+  const Run& run_;
+  size_t wanted_;
+  size_t done_ = 0;
+  size_t batch_rows_ = 0;
+  size_t rows_ = 0;  // of this batch
   size_t cols_ = 0;
 };
 
 }  // namespace
 
-Table read_array(InputStream& input, const ArrayHeader& header, const ReadOptions& options, const Run& run) {
-  return ArrayReader(input, header, options).read(run);
+std::unique_ptr<TableSource> open_array(InputStream& input, ArrayHeader header, const Reading& reading) {
+  return std::make_unique<ArraySource>(input, std::move(header), reading);
 }
 
 }  // namespace spinet

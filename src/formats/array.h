@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string_view>
 #include <vector>
 
 #include "formats/input_stream.h"
-#include "spinet/read.h"
+#include "formats/table_source.h"
 
 namespace spinet {
 
@@ -24,6 +25,7 @@ ArrayHeader read_idx_header(InputStream& input);
 ArrayHeader read_npy_header(InputStream& input);
 
 /// Images, and wide matrices of bytes or floats, become a block; other arrays become columns named by position.
-Table read_array(InputStream& input, const ArrayHeader& header, const ReadOptions& options, const Run& run);
+/// An array in Fortran's order is one batch.
+std::unique_ptr<TableSource> open_array(InputStream& input, ArrayHeader header, const Reading& reading);
 
 }  // namespace spinet

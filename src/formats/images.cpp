@@ -66,8 +66,8 @@ class ImageFile {
 };
 
 // Sorted, so that the rows do not depend on the file system.
-std::vector<fs::path> list_images(const fs::path& folder, const Run& run) {
-  std::vector<fs::path> files;
+std::vector<std::string> list_images(const fs::path& folder, const Run& run) {
+  std::vector<std::string> files;
   size_t others = 0;
   std::error_code error;
   for (fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink, error), end;
@@ -76,7 +76,7 @@ std::vector<fs::path> list_images(const fs::path& folder, const Run& run) {
     if (name.starts_with('.') || name == "__MACOSX") {
       entry.disable_recursion_pending();
     } else if (std::error_code unknown; !entry->is_directory(unknown)) {
-      fold_case(name).ends_with(".png") || is_pbm_file(name) ? files.push_back(entry->path()) : void(++others);
+      fold_case(name).ends_with(".png") || is_pbm_file(name) ? files.push_back(entry->path().string()) : void(++others);
     }
   }
   if (error) refuse("cannot read {}: {}", folder.string(), error.message());
@@ -84,12 +84,15 @@ std::vector<fs::path> list_images(const fs::path& folder, const Run& run) {
     refuse("{} is a folder with no PNG or PBM images; name a data file, or convert the images to PNG", folder.string());
   if (others > 0)
     run.notice(fmt::format("{}: files that are not PNG or PBM images are left out: {}", folder.string(), others));
-  std::ranges::sort(files);
+  const auto rank = [](unsigned char c) { return c == '/' ? 0 : c; };  // a folder's name ends there
+  std::ranges::sort(files, [&](const std::string& a, const std::string& b) {
+    return std::ranges::lexicographical_compare(a, b, {}, rank, rank);
+  });
   return files;
 }
 
 // In parallel, but the error that is raised is the first file's.
-void for_each_image(const std::vector<fs::path>& files, FunctionRef<void(size_t, ImageFile&)> task) {
+void for_each_image(std::span<const std::string> files, FunctionRef<void(size_t, ImageFile&)> task) {
   constexpr size_t kBlock = 64;
   std::vector<std::exception_ptr> errors(ceil_div(files.size(), kBlock));
   parallel_blocks(files.size(), kBlock, [&](size_t first, size_t count) {
@@ -115,20 +118,19 @@ void check_size(const fs::path& file, std::span<const size_t> own, std::span<con
 }
 
 // Empty where an image is in colour and `shape` is grey, unless it is to be `converted`.
-Block decode_images(const std::vector<fs::path>& files, const std::vector<size_t>& shape, bool converted,
-                    const Run& run) {
+Block decode_images(std::span<const std::string> files, const std::vector<size_t>& shape, bool converted,
+                    std::string_view like, const Run& run) {
   const bool in_colour = shape.size() == 3 && shape[2] == 3;
   const size_t cols = shape[0] * shape[1] * (in_colour ? 3 : 1);
-  if (cols > kMaxBlockColumns)
-    refuse("{} has more than the limit of {} pixel values", files[0].string(), kMaxBlockColumns);
-  check_memory(static_cast<double>(files.size() * cols), files[0].parent_path().string());
+  if (cols > kMaxBlockColumns) refuse("{} has more than the limit of {} pixel values", files[0], kMaxBlockColumns);
+  check_memory(static_cast<double>(files.size() * cols), fs::path(files[0]).parent_path().string());
   const std::shared_ptr<uint8_t> pixels(static_cast<uint8_t*>(allocate_aligned(files.size() * cols)), free_aligned);
   const MatrixView<uint8_t> view{pixels.get(), files.size(), cols};
   std::atomic<bool> needs_colour = false;
   for_each_image(files, [&](size_t i, ImageFile& file) {
-    check_not_stopped(run, files[i].string());
+    check_not_stopped(run, files[i]);
     const std::vector<size_t> own = file.shape();
-    check_size(files[i], own, shape, converted ? "the model's images" : files[0].string());
+    check_size(files[i], own, shape, like);
     if (own.size() > shape.size() && !converted) needs_colour = true;
     file.decode(view[i], in_colour);
   });
@@ -136,24 +138,22 @@ Block decode_images(const std::vector<fs::path>& files, const std::vector<size_t
 }
 
 // A few images at a time, so that the bytes of all are never held. Among PBM files alone, black is on.
-Block decode_bits(const std::vector<fs::path>& files, const std::vector<size_t>& shape, bool all_pbm, bool for_model,
-                  const std::string& source, const Run& run) {
+Block decode_bits(std::span<const std::string> files, const std::vector<size_t>& shape, bool all_pbm,
+                  std::string_view like, const std::string& source, const Run& run) {
   constexpr size_t kBytesAtOnce = 16 << 20;
   BitRows bits({shape[0], shape[1]});
-  if (bits.pixels() > kMaxBlockColumns)
-    refuse("{} has more than the limit of {} pixels", files[0].string(), kMaxBlockColumns);
+  if (bits.pixels() > kMaxBlockColumns) refuse("{} has more than the limit of {} pixels", files[0], kMaxBlockColumns);
   check_memory(static_cast<double>(files.size() * words_for(bits.pixels()) * 8), source);
   bits.reserve(files.size());
   std::vector<uint8_t> pixels;
   const size_t step = ceil_div(kBytesAtOnce, bits.pixels());
-  for (auto next = files.begin(); next != files.end();) {
-    const std::vector<fs::path> some(next, next + std::min<std::ptrdiff_t>(files.end() - next, step));
-    next += std::ssize(some);
+  for (size_t next = 0; next < files.size(); next += step) {
+    const auto some = files.subspan(next, std::min(files.size() - next, step));
     pixels.resize(some.size() * bits.pixels());
     const MatrixView<uint8_t> view{pixels.data(), some.size(), bits.pixels()};
     for_each_image(some, [&](size_t i, ImageFile& file) {
-      check_not_stopped(run, some[i].string());
-      check_size(some[i], file.shape(), shape, for_model ? "the model's images" : files[0].string());
+      check_not_stopped(run, some[i]);
+      check_size(some[i], file.shape(), shape, like);
       file.decode(view[i], false);
       if (all_pbm) std::ranges::transform(view[i], view.row(i), std::bit_not<uint8_t>());
     });
@@ -162,32 +162,84 @@ Block decode_bits(const std::vector<fs::path>& files, const std::vector<size_t>&
   return std::move(bits).finish(source, run);
 }
 
+class ImageSource : public TableSource {
+ public:
+  ImageSource(const fs::path& path, const Reading& reading)
+      : path_(path), options_(reading.options), run_(reading.run) {
+    std::error_code unknown;
+    is_folder_ = fs::is_directory(path, unknown);
+    files_ = is_folder_ ? list_images(path, run_) : std::vector{path.string()};
+    files_.resize(std::min(files_.size(), options_.rows.value_or(SIZE_MAX)));
+    for_model_ = options_.expected && options_.expected->layout.block_shape.size() >= 2;
+    shape_ = for_model_ ? options_.expected->layout.block_shape : ImageFile(files_[0]).shape();
+    all_pbm_ = is_folder_ && std::ranges::all_of(files_, is_pbm_file);
+    has_labels_ = std::ranges::any_of(files_, [&](const std::string& file) { return !label_of(file).empty(); });
+    const auto fitting = [&] {
+      return reading.batch_bytes / (shape_[0] * shape_[1] * (shape_.size() > 2 ? 3 : 1) + 64);
+    };
+    if (fitting() < files_.size() && !for_model_ && shape_.size() == 2 && any_in_colour()) shape_.push_back(3);
+    batch_rows_ = std::max<size_t>(fitting(), 1);
+  }
+
+  Table next() override {
+    const auto files = std::span(files_).subspan(done_, std::min(batch_rows_, files_.size() - done_));
+    done_ += files.size();
+    Table table{.source = path_.string(), .layout = {.format = all_pbm_ ? FileFormat::pbm : FileFormat::png}};
+    const std::string model = for_model_ ? "the model's images" : files_[0];
+    table.block = options_.as_bits ? decode_bits(files, shape_, all_pbm_, model, table.source, run_)
+                                   : decode_images(files, shape_, for_model_, model, run_);
+    if (table.block.rows() == 0) table.block = decode_images(files, {shape_[0], shape_[1], 3}, false, model, run_);
+    const auto add_column = [&](const std::string& name, const auto& cell_of) {
+      std::vector<std::string> cells;
+      for (const std::string& file : files) cells.push_back(cell_of(file));
+      table.columns.push_back(text_column(name, cells));
+    };
+    if (has_labels_) add_column("label", [&](const std::string& file) { return label_of(file); });
+    if (std::ranges::count(options_.keep_text, "file") > 0)
+      add_column("file", [&](const std::string& file) { return name_within(file).string(); });
+    return table;
+  }
+
+  bool ended() const override { return done_ == files_.size(); }
+  std::optional<size_t> promised_rows() const override { return files_.size(); }
+
+ private:
+  fs::path name_within(const fs::path& file) const {
+    return is_folder_ ? file.lexically_relative(path_) : file.filename();
+  }
+
+  std::string label_of(const fs::path& file) const {
+    const bool by_stem = options_.as_bits && options_.labels.empty();  // a pattern is called as its file is
+    const fs::path name = name_within(file);
+    return name.has_parent_path() ? name.begin()->string() : (by_stem ? name.stem().string() : "");
+  }
+
+  bool any_in_colour() const {
+    std::atomic<bool> found = false;
+    for_each_image(files_, [&](size_t i, ImageFile& file) {
+      check_not_stopped(run_, files_[i]);
+      if (file.shape().size() > 2) found = true;
+    });
+    return found;
+  }
+
+  fs::path path_;
+  const ReadOptions& options_;
+  const Run& run_;
+  std::vector<std::string> files_;  // a path takes several times the room
+  std::vector<size_t> shape_;
+  bool is_folder_ = false;
+  bool for_model_ = false;
+  bool all_pbm_ = false;
+  bool has_labels_ = false;
+  size_t batch_rows_ = 0;
+  size_t done_ = 0;
+};
+
 }  // namespace
 
-Table read_images(const fs::path& path, const ReadOptions& options, const Run& run) {
-  std::error_code unknown;
-  const bool is_folder = fs::is_directory(path, unknown);
-  std::vector<fs::path> files = is_folder ? list_images(path, run) : std::vector{path};
-  files.resize(std::min(files.size(), options.rows.value_or(SIZE_MAX)));
-  const bool for_model = options.expected && options.expected->layout.block_shape.size() >= 2;
-  const std::vector<size_t> shape = for_model ? options.expected->layout.block_shape : ImageFile(files[0]).shape();
-  const bool all_pbm = is_folder && std::ranges::all_of(files, is_pbm_file);
-  Table table{.source = path.string(), .layout = {.format = all_pbm ? FileFormat::pbm : FileFormat::png}};
-  table.block = options.as_bits ? decode_bits(files, shape, all_pbm, for_model, table.source, run)
-                                : decode_images(files, shape, for_model, run);
-  if (table.block.rows() == 0) table.block = decode_images(files, {shape[0], shape[1], 3}, false, run);
-
-  const bool by_stem = options.as_bits && options.labels.empty();  // a pattern is called as its file is
-  std::vector<std::string> names;
-  std::vector<std::string> labels;
-  for (const fs::path& file : files) {
-    const fs::path name = is_folder ? file.lexically_relative(path) : file.filename();
-    names.push_back(name.string());
-    labels.push_back(name.has_parent_path() ? name.begin()->string() : (by_stem ? name.stem().string() : ""));
-  }
-  if (Column column = text_column("label", labels); !column.levels.empty()) table.columns.push_back(std::move(column));
-  if (std::ranges::count(options.keep_text, "file") > 0) table.columns.push_back(text_column("file", names));
-  return table;
+std::unique_ptr<TableSource> open_images(const fs::path& path, Reading& reading) {
+  return std::make_unique<ImageSource>(path, reading);
 }
 
 }  // namespace spinet

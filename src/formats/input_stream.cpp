@@ -1,7 +1,6 @@
 #include "formats/input_stream.h"
 
 #include <unistd.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -14,50 +13,49 @@
 namespace spinet {
 namespace {
 
-std::string system_reason() { return std::generic_category().message(errno); }
-
 [[noreturn]] void fail_to_spool(const std::string& name) {
-  throw Error(fmt::format("cannot keep a temporary copy of {}: {}; give it as a file", name, system_reason()));
+  throw Error(fmt::format("cannot keep a temporary copy of {}: {}; give it as a file", name,
+                          std::generic_category().message(errno)));
 }
 
 }  // namespace
 
-InputStream::InputStream(const std::filesystem::path& path, const std::string& encoding)
+InputStream::InputStream(const std::filesystem::path& path, const std::string& encoding, bool live)
     : name_(path == "-" ? "standard input" : path.string()),
       encoding_(encoding),
       transcoder_(encoding.empty() ? nullptr : std::make_unique<Transcoder>(encoding, name_)),
-      file_(path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rb"), gzclose) {
-  if (file_ == nullptr) refuse("cannot read {}: {}", name_, system_reason());
-  gzbuffer(file_.get(), 1 << 14);  // larger reads bypass it
-  std::error_code not_regular;
-  if (const auto size = std::filesystem::file_size(path, not_regular); path != "-" && !not_regular) file_size_ = size;
-}
+      file_(path, name_),
+      is_live_(live && !file_.size()) {}
 
 InputStream::~InputStream() = default;
 
-std::size_t InputStream::unpack(std::span<char> buffer) {
-  const std::size_t count = gzfread(buffer.data(), 1, buffer.size(), file_.get());
-  int status = Z_OK;
-  gzerror(file_.get(), &status);
-  if (status == Z_ERRNO) refuse("cannot read {}: {}", name_, system_reason());
-  if (status != Z_OK) refuse("{}: the gzip data is cut short or damaged; copy or download it again", name_);
-  return count;
-}
-
-std::size_t InputStream::produce(std::span<char> buffer) {
-  const auto source = [this](std::span<char> raw) { return unpack(raw); };
-  const std::size_t count = transcoder_ ? transcoder_->read(buffer, source) : unpack(buffer);
+// A fast writer leaves its pipe empty for a moment too. It writes full blocks, and is given time; one that waits for
+// an answer to each row is not kept waiting, but for the first rows, on which the guesses rest.
+std::size_t InputStream::produce(std::span<char> buffer, Wait wait) {
+  using namespace std::chrono_literals;
+  std::size_t count = 0;
+  const auto source = [&](std::span<char> raw) {
+    if (wait == Wait::for_all || (wait == Wait::for_some && count == 0)) return file_.read_some(raw, std::nullopt);
+    return file_.read_some(raw, wait == Wait::briefly ? 10ms : (file_.is_gushing() ? 2ms : 0ms));
+  };
+  while (count < buffer.size() && !has_met_end_) {
+    const std::span<char> rest = buffer.subspan(count);
+    const std::optional<std::size_t> more = transcoder_ ? transcoder_->read_some(rest, source) : source(rest);
+    if (!more) break;
+    count += *more;
+    has_met_end_ = *more == 0;
+  }
   produced_ += count;
   return count;
 }
 
-std::size_t InputStream::produce_from_pipe(std::span<char> buffer) {
+std::size_t InputStream::produce_from_spool(std::span<char> buffer) {
   const std::size_t again = position_ < produced_ ? std::min(buffer.size(), produced_ - position_) : 0;
-  const auto offset = static_cast<off_t>(position_ - head_.size());
+  const auto offset = static_cast<off_t>(position_ - kept_.size());
   if (again > 0 && pread(fileno(spool_.get()), buffer.data(), again, offset) != static_cast<ssize_t>(again)) {
     fail_to_spool(name_);
   }
-  const std::size_t fresh = produce(buffer.subspan(again));
+  const std::size_t fresh = produce(buffer.subspan(again), Wait::for_all);
   if (fresh == 0) return again;
   if (!spool_) spool_.reset(std::tmpfile());
   if (!spool_ || std::fwrite(&buffer[again], 1, fresh, spool_.get()) != fresh || std::fflush(spool_.get()) != 0) {
@@ -66,22 +64,46 @@ std::size_t InputStream::produce_from_pipe(std::span<char> buffer) {
   return again + fresh;
 }
 
-std::string_view InputStream::peek(std::size_t count) {
-  if (const std::size_t held = head_.size(); held < count) {
-    head_.resize(count);
-    head_.resize(held + produce({&head_[held], count - held}));
-  }
-  return std::string_view(head_).substr(0, count);
+void InputStream::extend_kept(std::size_t count, Wait wait) {
+  const std::size_t held = kept_.size();
+  if (held >= count || has_met_end_) return;
+  kept_.resize(count);
+  kept_.resize(held + produce({&kept_[held], count - held}, wait));
 }
 
-std::size_t InputStream::read(std::span<char> buffer) {
-  const std::size_t held = position_ < head_.size() ? head_.copy(buffer.data(), buffer.size(), position_) : 0;
+std::string_view InputStream::peek(std::size_t count, std::size_t beyond) {
+  if (!is_live_) extend_kept(count, Wait::for_all);
+  while (kept_.size() < count && !has_met_end_) {
+    if (kept_.find('\n', beyond) == kept_.npos) {
+      extend_kept(count, Wait::for_some);
+      has_paused_ = false;
+    } else if (!has_paused_) {
+      extend_kept(count, Wait::briefly);
+      has_paused_ = kept_.size() < count;
+    } else {
+      return std::string_view(kept_).substr(0, kept_.rfind('\n') + 1);
+    }
+  }
+  return std::string_view(kept_).substr(0, count);
+}
+
+std::size_t InputStream::hand_out(std::span<char> buffer, Wait wait) {
+  const std::size_t at = position_ - kept_start_;
+  const std::size_t held = at < kept_.size() ? kept_.copy(buffer.data(), buffer.size(), at) : 0;
   position_ += held;
   if (held == buffer.size()) return held;
+  if (held > 0 && wait == Wait::for_some) wait = Wait::not_at_all;
   const std::span<char> rest = buffer.subspan(held);
-  const std::size_t count = restartable_ && !file_size_ ? produce_from_pipe(rest) : produce(rest);
+  const std::size_t count = restartable_ && !file_.size() ? produce_from_spool(rest) : produce(rest, wait);
+  if (remembers_) kept_.append(rest.data(), count);
   position_ += count;
   return held + count;
+}
+
+std::size_t InputStream::read(std::span<char> buffer) { return hand_out(buffer, Wait::for_all); }
+
+std::size_t InputStream::read_ready(std::span<char> buffer, bool waits) {
+  return hand_out(buffer, !is_live_ ? Wait::for_all : (waits ? Wait::for_some : Wait::not_at_all));
 }
 
 std::string InputStream::read_all() {
@@ -97,25 +119,35 @@ std::string InputStream::read_all() {
   }
 }
 
+void InputStream::allow_restart_from(std::size_t offset) {
+  remembers_ = !can_seek();
+  if (!remembers_) return;
+  const std::size_t passed = std::min(offset - kept_start_, kept_.size());
+  kept_.erase(0, passed);
+  kept_start_ += passed;
+}
+
 void InputStream::restart(std::size_t offset) {
   position_ = offset;
-  if (!file_size_ || produced_ == head_.size()) return;
-  if (gzrewind(file_.get()) != 0) refuse("cannot read {} again: {}", name_, system_reason());
+  if (remembers_ || !file_.size() || produced_ == kept_.size()) return;
+  has_met_end_ = false;
+  produced_ = can_seek() ? std::max(offset, kept_.size()) : 0;
+  file_.seek(produced_);
+  if (can_seek()) return;
   if (transcoder_) transcoder_ = std::make_unique<Transcoder>(encoding_, name_);
-  produced_ = 0;
-  produce(head_);
+  produce(kept_, Wait::for_all);
 }
 
 std::optional<std::size_t> InputStream::size_limit() const {
   constexpr std::size_t kBestDeflateRatio = 1032;
-  if (!file_size_ || transcoder_) return std::nullopt;
-  return *file_size_ * (gzdirect(file_.get()) != 0 ? 1 : kBestDeflateRatio);
+  if (!file_.size() || transcoder_) return std::nullopt;
+  return *file_.size() * (file_.is_packed() ? kBestDeflateRatio : 1);
 }
 
 std::optional<std::size_t> InputStream::size_estimate() const {
-  const auto consumed = static_cast<double>(gzoffset(file_.get()));
-  if (!file_size_ || consumed <= 0) return std::nullopt;
-  return static_cast<std::size_t>(static_cast<double>(produced_) / consumed * static_cast<double>(*file_size_));
+  const auto consumed = static_cast<double>(file_.consumed());
+  if (!file_.size() || consumed <= 0) return std::nullopt;
+  return static_cast<std::size_t>(static_cast<double>(produced_) / consumed * static_cast<double>(*file_.size()));
 }
 
 }  // namespace spinet

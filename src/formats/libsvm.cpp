@@ -2,6 +2,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include "core/errors.h"
 #include "core/matrix.h"
@@ -85,36 +86,45 @@ struct SparseRows {
   }
 };
 
-class LibsvmReader {
+class LibsvmSource : public TableSource {
  public:
-  LibsvmReader(InputStream& input, const ReadOptions& options)
-      : input_(input), options_(options), base_(options.index_base) {
-    table_.source = input.name();
-    if (options.expected && options.expected->layout.block_cols > 0) {
-      base_ = base_.value_or(options.expected->layout.index_base);
-      width_ = options.expected->layout.block_cols;
+  LibsvmSource(InputStream& input, Reading& reading)
+      : reading_(reading),
+        options_(reading.options),
+        source_(input, reading.batch_bytes),
+        start_(find_start(input, options_.skip.value_or(0))),
+        base_(options_.index_base ? options_.index_base : reading.index_base) {
+    if (options_.expected && options_.expected->layout.block_cols > 0) {
+      base_ = base_.value_or(options_.expected->layout.index_base);
+      width_ = options_.expected->layout.block_cols;
     }
   }
 
-  Table read(const Run& run) {
-    ChunkSource source(input_, find_start(input_, options_.skip.value_or(0)), {.separator = '\n', .quote = 0});
-    std::array<SparseRows, ChunkSource::kRound> parsed;
+  Table next() override {
+    table_ = {.source = source_.name()};
+    matrix_ = std::make_shared<SparseMatrix>();
+    labels_ = {.name = "label"};
+    names_ = {};
+    source_.start_batch(start_, kWholeLines);
     while (wanted() > 0) {
-      check_not_stopped(run, table_.source);
-      const size_t count = source.next_round(wanted(), [&](size_t i, Chunk& chunk) { parsed[i].parse(chunk); });
+      check_not_stopped(reading_.run, table_.source);
+      const size_t count = source_.next_round(wanted(), [&](size_t i, Chunk& chunk) { parsed_[i].parse(chunk); });
       if (count == 0) break;
       size_t entries = matrix_->indices.size();
-      for (size_t i = 0; i < count; ++i) entries += parsed[i].entries.size();
+      for (size_t i = 0; i < count; ++i) entries += parsed_[i].entries.size();
       check_memory(static_cast<double>(entries * sizeof(SparseEntry)), table_.source);
-      make_room(matrix_->indices, entries, options_.rows ? 1 : source.growth());
-      make_room(matrix_->values, entries, options_.rows ? 1 : source.growth());
-      for (size_t i = 0; i < count; ++i) append(parsed[i]);
+      make_room(matrix_->indices, entries, options_.rows ? 1 : source_.growth());
+      make_room(matrix_->values, entries, options_.rows ? 1 : source_.growth());
+      for (size_t i = 0; i < count; ++i) append(parsed_[i]);
     }
-    return finish(run);
+    start_ = source_.position();
+    return finish();
   }
 
+  bool ended() const override { return source_.ended() || wanted() == 0; }
+
  private:
-  size_t wanted() const { return options_.rows.value_or(kMaxTableRows) - labels_.codes.size(); }
+  size_t wanted() const { return options_.rows.value_or(SIZE_MAX) - rows_; }
 
   void append(const SparseRows& part) {
     size_t next = 0;
@@ -124,6 +134,7 @@ class LibsvmReader {
       labels_.codes.push_back(row.label.empty() ? Column::kEmpty : names_.add(row.label, Dictionary::hash(row.label)));
       for (; next < row.end; ++next) add(part.entries[next], row.line);
       matrix_->end_row();
+      ++rows_;
     }
     if (wanted() == 0) return;
     if (!part.trouble.empty()) refuse("{}, {}", table_.source, part.trouble);
@@ -144,38 +155,84 @@ class LibsvmReader {
     if (entry.value != 0) matrix_->add(entry.index, entry.value);
   }
 
-  Table finish(const Run& run) {
-    if (labels_.codes.empty()) refuse("{} has no rows", table_.source);
-    if (!width_ && past_highest_ == 0) refuse("{} has no index:value pair", table_.source);
-    const size_t base = base_.value_or(lowest_ == 0 ? 0 : 1);
+  // Rows that are handed out cannot be moved by a column, so those that follow are searched for a 0 first.
+  void guess_base() {
+    const bool is_all = reading_.is_one_file && ended();
+    if (is_all && past_highest_ == 0) refuse("{} has no index:value pair", table_.source);
+    base_ = reading_.index_base = lowest_ == 0 || (!is_all && reading_.finds_index_zero()) ? 0 : 1;
+  }
+
+  Table finish() {
+    if (ended() && rows_ == 0) throw NoRows(table_.source + " has no rows");
+    if (labels_.codes.empty()) return {};
+    if (!base_) guess_base();
+    const size_t base = *base_;
     for (std::uint32_t& index : matrix_->indices) index -= static_cast<std::uint32_t>(base);
-    matrix_->cols = width_.value_or(past_highest_ - base);
+    matrix_->cols = width_.value_or(std::max(past_highest_, base + 1) - base);
     table_.block = {.values = matrix_->view(), .owner = matrix_};
     table_.layout.index_base = base;
-    if (names_.size() > 0) {
+    has_labels_ = has_labels_ || names_.size() > 0;
+    if (has_labels_) {
       labels_.levels = std::move(names_.levels());
-      apply_role_to_text(labels_, label_role(options_));
+      if (labels_are_numbers_) apply_role_to_text(labels_, label_role(options_));
+      labels_are_numbers_ = labels_.is_numeric();
       table_.columns.push_back(std::move(labels_));
     }
-    if (!base_) run.notice(fmt::format("{}: LIBSVM; indices start at {} (--index-base)", table_.source, base));
-    if (ignored_ > 0)
-      run.notice(fmt::format("{}: ignored {} value{} at an index past the model's last, {}", table_.source, ignored_,
-                             ignored_ == 1 ? "" : "s", *width_ + base - 1));
+    if (reading_.index_base) reading_.notes.guess(fmt::format("LIBSVM; indices start at {} (--index-base)", base));
+    if (width_) reading_.notes.count_ignored(std::exchange(ignored_, 0), *width_ + base - 1);
     return std::move(table_);
   }
 
-  InputStream& input_;
+  Reading& reading_;
   const ReadOptions& options_;
+  ChunkSource source_;
+  std::array<SparseRows, ChunkSource::kRound> parsed_;
+  TextPosition start_;
   std::optional<size_t> base_;
   std::optional<size_t> width_;
   Table table_;
-  std::shared_ptr<SparseMatrix> matrix_ = std::make_shared<SparseMatrix>();
-  Column labels_{.name = "label"};
+  std::shared_ptr<SparseMatrix> matrix_;
+  Column labels_;
   Dictionary names_;
+  bool has_labels_ = false;
+  bool labels_are_numbers_ = true;
+  size_t rows_ = 0;
   size_t lowest_ = SIZE_MAX;
   size_t past_highest_ = 0;
   size_t ignored_ = 0;
 };
+
+// Whether a 0 stands between a blank and a colon. Far cheaper than parsing, for it has no branch.
+bool may_hold_index_zero(std::string_view text) {
+  constexpr size_t kRun = 32;  // a chunk may be read as far past its end, and from the line end before it
+  std::uint8_t found = 0;
+  for (size_t start = 0; start < text.size(); start += kRun) {
+    const char* bytes = text.data() + start - 1;
+    for (size_t i = 0; i < kRun; ++i) found |= (bytes[i] <= ' ') & (bytes[i + 1] == '0') & (bytes[i + 2] == ':');
+  }
+  return found != 0;
+}
+
+// Takes the rows that it passes from `wanted`, unless all are.
+bool file_holds_index_zero(InputStream& input, const ReadOptions& options, size_t& wanted, const Run& run) {
+  ChunkSource source(input, kWholeFile);
+  source.start_batch(find_start(input, options.skip.value_or(0)), kWholeLines);
+  std::array<SparseRows, ChunkSource::kRound> parsed;
+  const auto parse = [&](size_t i, Chunk& chunk) {
+    parsed[i].rows.clear();
+    if (options.rows || may_hold_index_zero(chunk.all())) parsed[i].parse(chunk);
+  };
+  for (size_t count = 0; wanted > 0 && (count = source.next_round(wanted, parse)) > 0;) {
+    check_not_stopped(run, input.name());
+    for (const SparseRows& part : std::span(parsed).first(count)) {
+      const size_t rows = std::min(part.rows.size(), wanted);
+      const auto entries = std::span(part.entries).first(rows == 0 ? 0 : part.rows[rows - 1].end);
+      if (std::ranges::count(entries, 0U, &SparseEntry::index) > 0) return true;
+      wanted -= rows;
+    }
+  }
+  return false;
+}
 
 }  // namespace
 
@@ -193,8 +250,17 @@ bool looks_like_libsvm(std::string_view head) {
   return false;
 }
 
-Table read_libsvm(InputStream& input, const ReadOptions& options, const Run& run) {
-  return LibsvmReader(input, options).read(run);
+std::unique_ptr<TableSource> open_libsvm(InputStream& input, Reading& reading) {
+  return std::make_unique<LibsvmSource>(input, reading);
+}
+
+bool holds_index_zero(std::span<const std::filesystem::path> paths, const ReadOptions& options, const Run& run) {
+  size_t wanted = options.rows.value_or(SIZE_MAX);
+  return std::ranges::any_of(paths, [&](const std::filesystem::path& path) {
+    if (std::error_code unknown; path == "-" || !std::filesystem::is_regular_file(path, unknown)) return false;
+    InputStream input(path, options.encoding);
+    return file_holds_index_zero(input, options, wanted, run);
+  });
 }
 
 }  // namespace spinet

@@ -1,21 +1,25 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
+#include <span>
 #include <string_view>
 
 #include "formats/input_stream.h"
-#include "spinet/read.h"
+#include "formats/table_source.h"
 
-// One function for each format. A test of the content takes the file's first bytes.
+// One function for each format. A test of the content takes the file's first bytes. A source borrows its arguments.
 namespace spinet {
 
-Table read_csv(InputStream& input, const ReadOptions& options, const Run& run);
+std::unique_ptr<TableSource> open_csv(InputStream& input, Reading& reading);
 
 bool looks_like_libsvm(std::string_view head);
-Table read_libsvm(InputStream& input, const ReadOptions& options, const Run& run);
+std::unique_ptr<TableSource> open_libsvm(InputStream& input, Reading& reading);
+/// Whether index 0 stands in the rows that `options` asks for. Reads the regular files among `paths`.
+bool holds_index_zero(std::span<const std::filesystem::path> paths, const ReadOptions& options, const Run& run);
 
 bool looks_like_arff(std::string_view head);
-Table read_arff(InputStream& input, const ReadOptions& options, const Run& run);
+std::unique_ptr<TableSource> open_arff(InputStream& input, Reading& reading);
 
 bool looks_like_grid(std::string_view head);
 Table read_grids(InputStream& input, const ReadOptions& options, const Run& run);
@@ -26,6 +30,6 @@ Table read_pbm(InputStream& input, const ReadOptions& options, const Run& run);
 Block read_bitmaps(InputStream& input, std::size_t most_images, const Run& run);
 
 /// A PNG file, or a folder of PNG and PBM files whose subfolders, if any, are the labels.
-Table read_images(const std::filesystem::path& path, const ReadOptions& options, const Run& run);
+std::unique_ptr<TableSource> open_images(const std::filesystem::path& path, Reading& reading);
 
 }  // namespace spinet

@@ -17,36 +17,34 @@ Transcoder::Transcoder(std::string encoding, std::string name)
 
 Transcoder::~Transcoder() { iconv_close(converter_); }
 
-std::size_t Transcoder::read(std::span<char> buffer, FunctionRef<std::size_t(std::span<char>)> source) {
-  std::size_t count = 0;
-  while (count < buffer.size() && (taken_ < text_.size() || convert_more(source))) {
-    const std::size_t copied = text_.copy(&buffer[count], buffer.size() - count, taken_);
-    taken_ += copied;
-    count += copied;
+std::optional<std::size_t> Transcoder::read_some(std::span<char> buffer, Source source) {
+  constexpr std::size_t kStep = 1 << 16;
+  while (taken_ == text_.size()) {
+    const std::size_t held = raw_.size();  // the start of a character
+    raw_.resize(held + kStep);
+    const std::optional<std::size_t> fresh = source({&raw_[held], kStep});
+    raw_.resize(held + fresh.value_or(0));
+    if (!fresh || raw_.empty()) return fresh;
+    convert(*fresh == 0);
   }
+  const std::size_t count = text_.copy(buffer.data(), buffer.size(), taken_);
+  taken_ += count;
   return count;
 }
 
-bool Transcoder::convert_more(FunctionRef<std::size_t(std::span<char>)> source) {
-  constexpr std::size_t kStep = 1 << 16;
-  const std::size_t held = raw_.size();  // the start of a character
-  raw_.resize(held + kStep);
-  const std::size_t fresh = source({&raw_[held], kStep});
-  raw_.resize(held + fresh);
-  if (raw_.empty()) return false;
+void Transcoder::convert(bool is_last) {
   text_.resize(4 * raw_.size());
   char* in = raw_.data();
   char* out = text_.data();
   std::size_t in_left = raw_.size();
   std::size_t out_left = text_.size();
   const bool failed = iconv(converter_, &in, &in_left, &out, &out_left) == static_cast<std::size_t>(-1) &&
-                      (errno == EILSEQ || (errno == EINVAL && fresh == 0));
+                      (errno == EILSEQ || (errno == EINVAL && is_last));
   raw_.erase(0, raw_.size() - in_left);
   text_.resize(text_.size() - out_left);
   taken_ = 0;
   line_ += static_cast<std::size_t>(std::ranges::count(text_, '\n'));
   if (failed) refuse("{}, line {}: the text is not {}; give its true --encoding", name_, line_, encoding_);
-  return true;
 }
 
 }  // namespace spinet

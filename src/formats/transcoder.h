@@ -3,6 +3,7 @@
 #include <iconv.h>
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -19,11 +20,12 @@ class Transcoder {
   Transcoder& operator=(const Transcoder&) = delete;
   ~Transcoder();
 
-  /// Fills `buffer`, unless `source` ends first. Returns the number of bytes written.
-  std::size_t read(std::span<char> buffer, FunctionRef<std::size_t(std::span<char>)> source);
+  /// A source gives at least one byte, or 0 at its end, or nothing for now. So does this.
+  using Source = FunctionRef<std::optional<std::size_t>(std::span<char>)>;
+  std::optional<std::size_t> read_some(std::span<char> buffer, Source source);
 
  private:
-  bool convert_more(FunctionRef<std::size_t(std::span<char>)> source);
+  void convert(bool is_last);
 
   std::string encoding_;
   std::string name_;

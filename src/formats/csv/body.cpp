@@ -1,7 +1,6 @@
 #include "formats/csv/body.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "core/errors.h"
@@ -17,9 +16,11 @@ namespace {
 // Threads parse a round of chunks, each whole; then they append the round to the columns, each a few columns.
 class BodyReader {
  public:
-  BodyReader(InputStream& input, const BodyPlan& plan)
-      : plan_(plan), source_(input, plan.start, plan.dialect, chunk_bytes(plan)), columns_(plan.roles.size()) {
-    body_.table.source = input.name();
+  BodyReader(ChunkSource& source, std::span<ParsedChunk> parsed, const BodyPlan& plan)
+      : plan_(plan), source_(source), columns_(plan.roles.size()), parsed_(parsed) {
+    source.start_batch(plan.start, plan.dialect, chunk_bytes(plan));
+    body_.table.source = source.name();
+    for (size_t c = 0; c < plan.currencies.size(); ++c) columns_[c].currency = plan.currencies[c];
     for (const size_t c : plan.pixels) columns_[c].is_pixel = true;
     for (size_t c = 0; c < columns_.size(); ++c) {
       columns_[c].role = plan.roles[c];
@@ -70,7 +71,9 @@ class BodyReader {
           static_cast<size_t>(std::ranges::lower_bound(parsed.empty_lines, last_line_) - parsed.empty_lines.begin());
       body_.empty_rows = seen_empty_ + above;
     }
-    body_.repeated_headers += parsed.repeated_headers;
+    body_.has_marks = body_.has_marks || parsed.has_marks;
+    body_.has_quotes = body_.has_quotes || parsed.has_quotes;
+    for (const size_t line : parsed.header_lines) body_.repeated_headers += rows_ < plan_.max_rows || line < last_line_;
     seen_empty_ += parsed.empty_lines.size();
     for (const Misfit& price : parsed.prices) {
       std::string_view& currency = columns_[price.column].currency;
@@ -173,11 +176,14 @@ class BodyReader {
     table.columns.reserve(columns_.size() - plan_.pixels.size());
     for (size_t c = 0; c < columns_.size(); ++c) {
       GrowingColumn& column = columns_[c];
+      body_.currencies.push_back(column.currency);
       if (column.is_pixel) continue;
       table.columns.push_back(
           {plan_.names[c], std::move(column.numbers), std::move(column.codes), std::move(column.dictionary.levels())});
     }
     blank_missing_numbers(table, plan_.missing, plan_.marks);
+    body_.ends_empty = seen_empty_ > body_.empty_rows;
+    if (!source_.ended() && rows_ < plan_.max_rows) body_.empty_rows = seen_empty_;  // rows follow
     if (plan_.keep_empty_rows && body_.empty_rows > 0) restore_empty_rows();
   }
 
@@ -193,16 +199,15 @@ class BodyReader {
     std::ranges::sort(lines);
     const size_t total = std::min(lines.size(), plan_.max_rows);
     const auto spread = [&](auto& values, auto missing) {
-      if (values.empty()) return;
       values.resize(lines.size());
       for (size_t to = lines.size(), from = rows_; to-- > 0;) {
         values[to] = std::ranges::binary_search(empty_lines_, lines[to]) ? missing : values[--from];
       }
       values.resize(total);
     };
-    for (Column& column : table.columns) {
-      spread(column.numbers, double{NAN});
-      spread(column.codes, Column::kEmpty);
+    for (size_t c = 0; c < table.columns.size(); ++c) {
+      if (columns_[c].role.numbers) spread(table.columns[c].numbers, double{NAN});
+      if (columns_[c].role.has_text()) spread(table.columns[c].codes, Column::kEmpty);
     }
     table.lines.clear();
     for (size_t r = 0; r < total; ++r) mark_line(table, r, lines[r]);
@@ -210,9 +215,9 @@ class BodyReader {
   }
 
   const BodyPlan& plan_;
-  ChunkSource source_;
+  ChunkSource& source_;
   std::vector<GrowingColumn> columns_;
-  std::array<ParsedChunk, ChunkSource::kRound> parsed_;
+  std::span<ParsedChunk> parsed_;
   std::vector<size_t> taken_;  // rows of each chunk in this round
   std::vector<size_t> empty_lines_;
   size_t seen_empty_ = 0;
@@ -224,7 +229,25 @@ class BodyReader {
 
 }  // namespace
 
-Body read_body(InputStream& input, const BodyPlan& plan, const Run& run) { return BodyReader(input, plan).read(run); }
+BodyStream::BodyStream(InputStream& input, size_t batch_bytes)
+    : source_(input, batch_bytes), parsed_(ChunkSource::kRound) {}
+BodyStream::~BodyStream() = default;
+
+Body BodyStream::read(const BodyPlan& plan, const Run& run) { return BodyReader(source_, parsed_, plan).read(run); }
+
+bool BodyStream::advance(BodyPlan& plan, const Body& body) const {
+  const size_t rows = body.table.rows();
+  if (source_.ended() || rows == plan.max_rows) return false;
+  plan.start = source_.position();
+  if (plan.max_rows <= kMaxTableRows) plan.max_rows -= rows;
+  plan.currencies = body.currencies;
+  plan.watches_marks = plan.watches_marks && !body.has_marks;
+  plan.watches_quotes = plan.watches_quotes && !body.has_quotes;
+  for (size_t c = 0; rows > 0 && c < plan.roles.size(); ++c) {
+    if (!body.table.columns[c].has_text()) plan.roles[c].spelling = Spelling::dropped;  // too many to be labels
+  }
+  return true;
+}
 
 void refuse_misfit(const Misfit& misfit, const BodyPlan& plan, std::string_view source) {
   refuse("{}, line {}: column '{}' holds numbers, but here it has '{:.60}'; mend the cell, or name it with --missing",

@@ -26,6 +26,9 @@ struct BodyPlan {
   bool keep_empty_rows = false;  ///< Those above the last filled one.
   bool stop_at_misfit = false;
   std::vector<std::size_t> pixels;  ///< Columns of numbers that become one block of bits instead, in this order.
+  std::vector<std::string_view> currencies;  ///< Of each column in the batches above. May be empty.
+  bool watches_marks = false;                ///< Whether to find `Body::has_marks`.
+  bool watches_quotes = false;               ///< Whether to find `Body::has_quotes`.
 };
 
 /// The first cell that is no number in a column that was read as numbers.
@@ -35,17 +38,39 @@ struct Misfit {
   std::string cell;
 };
 
-/// The outcome of one pass. Unless it has no misfit and no fault, the table is incomplete.
+/// The outcome of one pass over a batch. Unless it has no misfit and no fault, the table is incomplete.
 struct Body {
   Table table;
   std::vector<Misfit> misfits;
   std::optional<TextFault> fault;
   std::size_t repeated_headers = 0;
   std::size_t empty_rows = 0;  ///< Skipped between filled ones.
+  std::vector<std::string_view> currencies;
+  bool has_marks = false;   ///< Whether a number has a decimal or a thousands mark.
+  bool has_quotes = false;  ///< Whether the quote stands anywhere.
+  bool ends_empty = false;  ///< Whether the last line has no value.
 };
 
-/// Streams the rows into columns. Refuses a row with too many or too few cells.
-Body read_body(InputStream& input, const BodyPlan& plan, const Run& run);
+struct ParsedChunk;
+
+/// Reads the rows below a header, a batch at a time, and keeps its buffers from one to the next.
+class BodyStream {
+ public:
+  BodyStream(InputStream& input, std::size_t batch_bytes);
+  ~BodyStream();
+
+  /// Streams the batch at `plan.start` into columns. Refuses a row with too many or too few cells.
+  Body read(const BodyPlan& plan, const Run& run);
+
+  /// Moves the plan on past a batch that is handed out. Returns false if no rows are left.
+  bool advance(BodyPlan& plan, const Body& body) const;
+
+  const ChunkSource& source() const { return source_; }
+
+ private:
+  ChunkSource source_;
+  std::vector<ParsedChunk> parsed_;
+};
 
 [[noreturn]] void refuse_misfit(const Misfit& misfit, const BodyPlan& plan, std::string_view source);
 

@@ -51,6 +51,8 @@ size_t Chunk::scan(size_t size, const CsvDialect& dialect, bool is_last, size_t 
 
 size_t Chunk::count_lines() const { return kernels::count_bits(line_ends_.data(), line_ends_.size()); }
 
+size_t Chunk::count_cells() const { return kernels::count_bits(cell_ends_.data(), cell_ends_.size()); }
+
 // Of a run of blanks only the first ends a cell, and none does at either end of a line.
 void Chunk::merge_blanks() {
   for (size_t b = 0; b < cell_ends_.size(); ++b) {

@@ -13,6 +13,9 @@ namespace spinet {
 
 using kernels::CsvDialect;
 
+/// Makes each line one cell.
+inline constexpr CsvDialect kWholeLines{.separator = '\n', .quote = 0};
+
 /// One row of a chunk.
 struct Record {
   std::uint32_t first = 0;  ///< Index of its first cell.
@@ -36,12 +39,14 @@ class Chunk {
   /// leaves the rest in place.
   std::size_t scan(std::size_t size, const CsvDialect& dialect, bool is_last, std::size_t first_line);
   std::size_t count_lines() const;
+  std::size_t count_cells() const;
 
   /// Lists the rows up to the first fault, if there is one.
   void split();
 
   std::span<const Record> records() const { return records_; }
   const std::optional<TextFault>& fault() const { return fault_; }
+  std::string_view all() const { return {text(), size_}; }
   char* text() { return buffer_.data() + kMargin; }
   const char* text() const { return buffer_.data() + kMargin; }
 

@@ -49,7 +49,10 @@ Sample take_sample(const SampleText& text, const CsvDialect& dialect) {
   text.bytes.copy(chunk.resize(text.bytes.size()), text.bytes.size());
   chunk.scan(text.bytes.size(), dialect, text.is_whole, text.start.line);
   chunk.split();
-  Sample sample{.dialect = dialect, .fault = chunk.fault(), .is_cut_short = !text.is_whole};
+  Sample sample{.dialect = dialect,
+                .fault = chunk.fault(),
+                .is_cut_short = !text.is_whole,
+                .end = text.start.offset + text.bytes.size()};
   std::string scratch;
   bool follows_empty = false;
   for (const Record& record : chunk.records()) {

@@ -141,10 +141,39 @@ size_t count_title_rows(const Sample& sample, const ReadOptions& options) {
   return is_title ? first : 0;
 }
 
+// A piece that `split` has cut off starts with data. A header has the first file's names, or words above its numbers.
+bool repeats_names(const SampleRow& row, const FirstColumns& first) {
+  const ColumnLookup lookup(first.names);
+  std::set<size_t> known;
+  size_t known_words = 0;
+  size_t words_in_place = 0;
+  size_t numbers = 0;
+  size_t words = 0;
+  for (size_t c = 0; c < first.names.size(); ++c) {
+    const std::string& cell = row.cells[c];
+    if (const auto place = first.has_header ? lookup.find_name(cell) : std::nullopt) {
+      known.insert(*place);
+      known_words += is_word(cell) ? 1 : 0;
+      words_in_place += is_word(cell) && *place == c ? 1 : 0;
+    }
+    numbers += first.is_numeric[c] && could_be_number(cell) ? 1 : 0;
+    words += first.is_numeric[c] && is_word(cell) ? 1 : 0;
+  }
+  if (first.has_header && known.size() == row.filled() && known.size() * 2 > first.names.size()) return true;
+  return numbers > 0 ? words_in_place > 0 && known.size() * 2 > first.names.size() : known_words + words > 0;
+}
+
 }  // namespace
 
-TableStart guess_table_start(const Sample& sample, const ReadOptions& options) {
+bool is_as_wide(const SampleRow& row, const FirstColumns& first) {
+  const size_t width = first.names.size();
+  return row.cells.size() == width || (row.cells.size() == width + 1 && row.cells.back().empty());
+}
+
+TableStart guess_table_start(const Sample& sample, const ReadOptions& options, const FirstColumns* first) {
   const size_t row = options.skip ? 0 : count_title_rows(sample, options);
+  if (first == nullptr || options.header == false) return {row, is_header(sample, row, options)};
+  if (is_as_wide(sample.rows[row], *first)) return {row, repeats_names(sample.rows[row], *first)};
   return {row, is_header(sample, row, options)};
 }
 

@@ -102,6 +102,12 @@ void parse_text(Chunk& chunk, std::span<const Record> rows, size_t index, const 
   }
 }
 
+bool holds_marks(const Chunk& chunk, std::span<const Record> rows, size_t column, NumberMarks marks) {
+  const auto is_mark = [&](char c) { return c == marks.decimal || c == marks.thousands; };
+  return std::ranges::any_of(
+      rows, [&](const Record& row) { return std::ranges::any_of(trim(chunk.raw(row.first + column)), is_mark); });
+}
+
 template <class T>
 void grow_to(std::vector<T>& values, size_t size) {
   if (values.size() < size) values.resize(size + size / 16);
@@ -115,14 +121,18 @@ void ParsedChunk::parse(Chunk& source, const BodyPlan& plan, const std::vector<G
   empty_lines.clear();
   misfits.clear();
   prices.clear();
-  repeated_headers = 0;
+  header_lines.clear();
   ragged.reset();
+  const auto holds = [&](char c) { return c != 0 && source.all().find(c) != std::string_view::npos; };
+  const bool may_have_marks = plan.watches_marks && (holds(plan.marks.decimal) || holds(plan.marks.thousands));
+  has_marks = false;
+  has_quotes = plan.watches_quotes && holds(plan.dialect.quote);
   for (const Record& record : source.records()) {
     if (plan.dialect.comment != 0 && trim(source.raw(record.first)).starts_with(plan.dialect.comment)) continue;
     if (is_empty_row(source, record, plan.dialect)) {
       empty_lines.push_back(record.line);
     } else if (repeats_header(source.raw(record.first, record.cells), plan.header)) {
-      ++repeated_headers;
+      header_lines.push_back(record.line);
     } else if (record.cells == columns.size()) {
       rows.push_back(record);
     } else {
@@ -139,6 +149,7 @@ void ParsedChunk::parse(Chunk& source, const BodyPlan& plan, const std::vector<G
         std::string scratch;
         return {c, rows[r].line, std::string(unquote(source.raw(rows[r].first + c), plan.dialect, scratch))};
       };
+      has_marks = has_marks || (may_have_marks && holds_marks(source, rows, c, plan.marks));
       Currency currency;
       const size_t r =
           parse_numbers(source, rows, c, plan, numbers.data() + column.number_slot * rows.size(), currency);

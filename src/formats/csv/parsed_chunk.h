@@ -36,10 +36,12 @@ struct ParsedChunk {
   const Chunk* chunk = nullptr;
   std::vector<Record> rows;
   std::vector<std::size_t> empty_lines;
-  std::size_t repeated_headers = 0;
-  std::optional<Record> ragged;  ///< The row of another width at which parsing stopped.
+  std::vector<std::size_t> header_lines;  ///< Where it is repeated.
+  std::optional<Record> ragged;           ///< The row of another width at which parsing stopped.
   std::vector<Misfit> misfits;
   std::vector<Misfit> prices;  ///< Of each column of numbers, the first cell with a currency sign.
+  bool has_marks = false;      ///< If the plan watches for them.
+  bool has_quotes = false;
   std::vector<double> numbers;
   std::vector<TextCell> cells;
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "formats/csv/chunk_source.h"
-#include "spinet/read.h"
+#include "formats/table_source.h"
 
 namespace spinet {
 
@@ -30,6 +30,7 @@ struct Sample {
   std::size_t badly_quoted = 0;
   std::optional<TextFault> fault;
   bool is_cut_short = false;  ///< Whether the text goes on.
+  std::size_t end = 0;        ///< The offset past the text that it was taken from.
 };
 
 /// Splits the start of the text under each likely separator and quote, and returns the best.
@@ -41,7 +42,11 @@ struct TableStart {
   bool has_header = false;
 };
 
-TableStart guess_table_start(const Sample& sample, const ReadOptions& options);
+/// `first` is the file that this one may continue; null if there is none.
+TableStart guess_table_start(const Sample& sample, const ReadOptions& options, const FirstColumns* first);
+
+/// Whether a row is as wide as those of the first file.
+bool is_as_wide(const SampleRow& row, const FirstColumns& first);
 
 struct MarksGuess {
   NumberMarks marks;
