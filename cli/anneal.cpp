@@ -35,39 +35,51 @@ class Anneal : public Command {
             {{"Files", with_output(options_of(reading_))}, {"Annealing", std::move(search)}}};
   }
 
+  bool shares_work() const override { return true; }
+
   void run(Console& console) override {
-    refuse_overwriting(output_, {path_, start_});
-    std::optional<OutputFile> page;
-    if ((options_.trace = !report_.empty())) {
-      check_report_path(report_, output_, {path_, start_});
-      page.emplace(report_);
+    options_.trace = !report_.empty();
+    if (console.leads()) {
+      check_files();
+      problem_ = read_problem(path_, reading_, console.run());
+      options_.clamps = parse_clamps(clamps_, problem_);
+      if (!start_.empty()) options_.starts = read_starts();
     }
-    problem_ = read_problem(path_, reading_, console.run());
-    options_.clamps = parse_clamps(clamps_, problem_);
-    if (!start_.empty()) options_.starts = read_starts();
-    // Opened first, so that a bad path shows before the search and not after it.
-    const bool to_file = output_ != "-";
-    std::optional<OutputFile> file;
-    if (to_file) file.emplace(output_);
-
     result_ = anneal(problem_, options_, console.interruptible_run());
+    ranks_ = console.rank_count();
+    if (console.leads()) write_results(console);
+  }
 
+ private:
+  void check_files() const {
+    refuse_overwriting(output_, {path_, start_});
+    if (!report_.empty()) check_report_path(report_, output_, {path_, start_});
+    for (const std::string& path : {output_, report_}) {
+      if (!path.empty() && path != "-" && !std::filesystem::is_other(path))
+        OutputFile{path};  // a bad path shows before the search
+    }
+  }
+
+  static void write_file(const std::string& path, std::string_view text) {
+    OutputFile file(path);
+    file.write(text);
+    file.commit();
+  }
+
+  void write_results(Console& console) const {
+    const bool to_file = output_ != "-";
     if (to_file) {
-      file->write(output_.ends_with(".json") ? json().dump(-1, ' ', false, Json::error_handler_t::replace) + '\n'
-                                             : csv());
-      file->commit();
+      write_file(output_, output_.ends_with(".json")
+                              ? json().dump(-1, ' ', false, Json::error_handler_t::replace) + '\n'
+                              : csv());
     }
-    if (page) {
-      page->write(report_html(problem_, result_, std::filesystem::path(path_).filename()));
-      page->commit();
-    }
+    if (!report_.empty()) write_file(report_, report_html(problem_, result_, std::filesystem::path(path_).filename()));
     if (console.wants_json()) return console.print_json(json());
     if (to_file) return console.print(summary() + '\n');
     console.print(csv());
     console.notice(summary());
   }
 
- private:
   std::vector<Option> with_output(std::vector<Option> options) {
     options.push_back(option("output", "FILE", output_, "Write the states here: CSV, or JSON for a .json name"));
     options.push_back(option("report", "FILE", report_, "Write an HTML page that plots energy against temperature"));
@@ -115,6 +127,7 @@ class Anneal : public Command {
                  {"sweeps", result_.sweeps},
                  {"temperatures", {{"first", result_.first_temperature}, {"last", result_.last_temperature}}},
                  {"seconds", {{"solve", result_.seconds}}},
+                 {"ranks", ranks_},
                  {"optimal", result_.optimal},
                  {"interrupted", result_.interrupted}};
     if (options_.target) json["reached_target"] = result_.reached_target;
@@ -141,6 +154,7 @@ class Anneal : public Command {
         problem_.variables, is_graph(problem_) ? "nodes" : "variables", problem_.terms.size(),
         is_graph(problem_) ? "edges" : "terms", objective(), result_.best.cut.value_or(result_.best.energy),
         result_.energies.size(), result_.sweeps, result_.seconds);
+    if (ranks_ > 1) text += fmt::format(" on {} ranks", ranks_);
     if (result_.optimal) text += "; proven optimal";
     if (options_.target) text += result_.reached_target ? "; the target was met" : "; the target was not met";
     if (result_.interrupted) text += "; interrupted";
@@ -156,6 +170,7 @@ class Anneal : public Command {
   AnnealOptions options_;
   Problem problem_;
   AnnealResult result_;
+  std::size_t ranks_ = 1;
 };
 
 }  // namespace

@@ -43,16 +43,14 @@ struct AnnealOptions {
   std::optional<double> target;       ///< Stop at this energy, or for a graph at this cut.
   std::optional<FlipRule> rule;       ///< Metropolis unless set.
   std::optional<Cooling> schedule;
-  std::vector<double>
-      temperatures;  ///< One to sample at; first and last; or every step. None: chosen from the problem.
+  std::vector<double> temperatures;      ///< One to sample at; first and last; or every step. None: chosen.
   std::optional<std::size_t> tempering;  ///< Each read is parallel tempering on this many temperatures.
   std::optional<bool> descent;           ///< End each read in a local optimum. On, except at one fixed temperature.
   std::vector<Assignment> starts;        ///< Read r starts from number r modulo their count. None: random states.
   std::vector<Clamp> clamps;
-  std::size_t top = 1;         ///< How many distinct states to return.
-  bool all = false;            ///< Return the state of every read too.
-  std::size_t first_read = 0;  ///< A multiple of kReadsPerBlock: runs that share a seed can share out the reads.
-  bool trace = false;          ///< Record how the energy falls. It changes no result.
+  std::size_t top = 1;  ///< How many distinct states to return.
+  bool all = false;     ///< Return the state of every read too.
+  bool trace = false;   ///< Record how the energy falls. It changes no result.
 };
 
 /// The fields that a user may set, by name, but for `starts` and `clamps`, which need the problem.
@@ -94,7 +92,8 @@ struct AnnealResult {
   double seconds = 0;
 };
 
-/// Simulated annealing (Kirkpatrick, Gelatt and Vecchi, 1983).
+/// Simulated annealing (Kirkpatrick, Gelatt and Vecchi, 1983). With `run.ranks`, all of them call it with the same seed
+/// and options, and get the same result. The problem, starts and clamps are those of rank 0, and so is the trace.
 AnnealResult anneal(const Problem& problem, const AnnealOptions& options = {}, const Run& run = {});
 
 }  // namespace spinet

@@ -6,17 +6,21 @@
 #include <atomic>
 #include <cmath>
 #include <limits>
+#include <mutex>
 #include <numeric>
 #include <thread>
 
+#include "core/archive.h"
 #include "core/stopwatch.h"
 #include "core/threads.h"
 #include "spin/anneal_options.h"
+#include "spin/crew.h"
 #include "spin/recombine.h"
 #include "spin/reduction.h"
 #include "spin/schedule.h"
 #include "spin/tally.h"
 #include "spin/tempering.h"
+#include "spinet/ranks.h"
 
 namespace spinet {
 namespace spin {
@@ -53,8 +57,15 @@ bool seeks_only_the_optimum(const AnnealOptions& options) {
   return options.temperatures.empty() && options.descent != false && options.starts.empty() && options.top == 1;
 }
 
+// How many blocks one process may hold at once.
+size_t blocks_in_memory(const Problem& problem, const AnnealOptions& options) {
+  constexpr size_t kWaveBytes = size_t{256} << 20;
+  const size_t block_bytes = (problem.variables + 1) * kLanes * (2 + options.tempering.value_or(0));
+  return std::max<size_t>(1, kWaveBytes / block_bytes);
+}
+
 // Runs blocks of reads in waves, side by side. A block's result depends on its number alone, and the tally takes the
-// blocks in order, so that threads change nothing.
+// blocks in order, so that threads and ranks change nothing.
 class Annealer {
  public:
   Annealer(const Problem& problem, const AnnealOptions& options, const Run& run)
@@ -65,14 +76,12 @@ class Annealer {
         tally_(problem, options),
         reduction_(graph_of(problem, tally_.direction()), options.clamps, seeks_only_the_optimum(options)),
         sweeper_(core(), {.rule = options.rule.value_or(FlipRule::metropolis), .shared_noise = descent_}),
-        schedule_(schedule_of(options, core(), sweeper_)) {
-    constexpr size_t kWaveBytes = size_t{256} << 20;
-    const size_t block_bytes = (problem.variables + 1) * kLanes * (2 + options.tempering.value_or(0));
-    most_blocks_ = std::max<size_t>(1, kWaveBytes / block_bytes);
-    workers_ = std::min(thread_count(), most_blocks_);
-  }
+        schedule_(schedule_of(options, core(), sweeper_)),
+        most_blocks_(blocks_in_memory(problem, options)),
+        crew_(run.ranks, std::min(thread_count(), most_blocks_)) {}
 
   AnnealResult solve() {
+    confer();
     if (core().size() == 0) {
       run_reads(options_.reads.value_or(kDefaultReads), 0);
     } else if ((options_.time || options_.target) && !options_.reads && !options_.sweeps && !options_.tempering &&
@@ -82,15 +91,18 @@ class Annealer {
       run_as_asked();
     }
     // A preview depends on the clock, so it counts only where the reads already do.
-    const bool open_to_preview = descent_ && (run_.stop_requested() || (options_.time && !options_.reads));
-    if (open_to_preview && preview_cost() < tally_.best_cost()) tally_.add(*preview_);
+    if (descent_ && (agreed_.interrupted || (options_.time && !options_.reads))) {
+      for (const ReadBlock& preview : crew_.gather(preview_)) {
+        if (tally_.cost(preview) < tally_.best_cost()) tally_.add(preview);
+      }
+    }
     if (descent_ && options_.top > 1) tally_.add_neighbors_of_top(reduction_);
     AnnealResult result = tally_.take_result();
     result.first_temperature = schedule_.at(0);
     result.last_temperature = schedule_.at(1);
     result.trace = std::move(trace_);
     result.optimal = core().size() == 0;
-    result.interrupted = run_.stop_requested();
+    result.interrupted = agreed_.interrupted;
     result.seconds = clock_.seconds();
     return result;
   }
@@ -98,10 +110,39 @@ class Annealer {
  private:
   const Graph& core() const { return reduction_.core(); }
   double deadline() const { return options_.time.value_or(kNever); }
-  bool stopping() const { return run_.stop_requested() || preview_met_target_; }
+  size_t reads_at_once() const { return crew_.size() * kLanes; }
+  bool watches_target() const { return options_.time && options_.target && !options_.reads; }
+  bool ends_search(const News& news) const {
+    return news.interrupted || (watches_target() && tally_.meets_target(news.preview_cost));
+  }
   bool finished() const {
     return tally_.reads() > 0 &&
-           (stopping() || tally_.meets_target(tally_.best_cost()) || clock_.seconds() >= deadline());
+           (ends_search(agreed_) || tally_.meets_target(tally_.best_cost()) || agreed_.seconds >= deadline());
+  }
+  // The tally ends with the first block on target, so later ones are of no use.
+  bool should_stop(size_t block) const { return block >= wanted_blocks_ || run_.stop_requested() || crew_.giving_up(); }
+
+  // Changes this rank's news, from any thread, and stops the blocks that this makes needless.
+  void update_news(FunctionRef<void(News&)> change) {
+    const std::lock_guard lock(news_mutex_);
+    change(news_);
+    if (news_.block_on_target != kUnlimited) wanted_blocks_ = news_.block_on_target + 1;
+    if (ends_search(news_)) wanted_blocks_ = 0;
+  }
+
+  void confer() {
+    News own;
+    update_news([&](News& news) {
+      news.seconds = clock_.seconds();
+      news.interrupted |= run_.stop_requested();
+      own = news;
+    });
+    agreed_ = crew_.merge(own);
+    update_news([&](News& news) {
+      news.preview_cost = std::min(news.preview_cost, agreed_.preview_cost);
+      news.block_on_target = std::min(news.block_on_target, agreed_.block_on_target);
+      news.interrupted |= agreed_.interrupted;
+    });
   }
 
   void run_as_asked() {
@@ -111,22 +152,23 @@ class Annealer {
     }
     sweeps = options_.sweeps.value_or(sweeps);
     const size_t open_reads = options_.time || options_.target ? most_reads_ : kDefaultReads;
-    run_reads(options_.reads.value_or(sweeps == kUnlimited ? workers_ * kLanes : open_reads), sweeps);
+    run_reads(options_.reads.value_or(sweeps == kUnlimited ? reads_at_once() : open_reads), sweeps);
   }
 
   void run_reads(size_t reads, size_t sweeps) {
-    // Short blocks go many to a wave, so that starting the threads does not outweigh them.
-    constexpr double kWaveWork = 1e6;
+    // Short blocks go many to a wave, so that starting the threads, or a round of messages, does not outweigh them.
+    const double wave_work = crew_.alone() ? 1e6 : 3e7;
     const double work =
         static_cast<double>(core().neighbors.size() + 8 * core().size() + 64) * (static_cast<double>(sweeps) + 8);
-    const size_t wave = std::min(workers_ * static_cast<size_t>(1 + kWaveWork / work), most_blocks_);
+    const size_t rounds = std::min(static_cast<size_t>(1 + wave_work / work), most_blocks_ / crew_.most_threads());
+    const size_t wave = rounds * reads_at_once();
     planned_reads_ = reads;
     while (tally_.reads() < reads && !finished()) {
       const size_t left = reads - tally_.reads();
       const double now = clock_.seconds();
-      const size_t shares = sweeps == kUnlimited ? ceil_div(left, wave * kLanes) : 1;
+      const size_t shares = sweeps == kUnlimited ? ceil_div(left, wave) : 1;
       const Pace pace{sweeps, now + (deadline() - now) / static_cast<double>(shares)};
-      run_wave(std::min(left, wave * kLanes), [&](size_t /*block*/) { return pace; });
+      run_wave(std::min(left, wave), [&](size_t /*block*/) { return pace; });
     }
   }
 
@@ -141,50 +183,57 @@ class Annealer {
       return Pace{sweeps, deadline(), sweeps >= kRecombiningSweeps};
     };
     planned_reads_ = most_reads_;
-    const double began = clock_.seconds();
-    run_wave(workers_ * kLanes, growing);
-    const double short_until = clock_.seconds() - began < deadline() / 200 ? deadline() / 3 : 0;
-    while (!finished() && tally_.reads() < most_reads_ && clock_.seconds() < short_until) {
-      run_wave(workers_ * kLanes, growing);
+    const double began = agreed_.seconds;
+    run_wave(reads_at_once(), growing);
+    const double short_until = agreed_.seconds - began < deadline() / 200 ? deadline() / 3 : 0;
+    while (!finished() && tally_.reads() < most_reads_ && agreed_.seconds < short_until) {
+      run_wave(std::min(reads_at_once(), most_reads_ - tally_.reads()), growing);
     }
     // It ends as the last short read did, which has shown how long that takes.
-    const Pace longest{kUnlimited, deadline() - finishing_seconds_, growing(tally_.reads() / kLanes - 1).recombine};
-    if (!options_.time || finished() || clock_.seconds() >= longest.deadline) return;
-    run_wave(workers_ * kLanes, [&](size_t /*block*/) { return longest; });
+    const Pace longest{kUnlimited, deadline() - agreed_.finishing_seconds,
+                       growing(tally_.reads() / kLanes - 1).recombine};
+    if (!options_.time || finished() || agreed_.seconds >= longest.deadline) return;
+    run_wave(reads_at_once(), [&](size_t /*block*/) { return longest; });
   }
 
   void run_wave(size_t reads, FunctionRef<Pace(size_t block)> pace_of) {
     const size_t first_block = ceil_div(tally_.reads(), kLanes);
-    std::vector<ReadBlock> blocks(ceil_div(reads, kLanes));
     wave_reads_ = reads;
+    wave_fraction_ = 0;
     // Only a read far longer than the one traced before is worth the time of another trace.
     const bool traced = options_.trace && (traced_sweeps_ == 0 || pace_of(first_block).sweeps / 2 > traced_sweeps_);
     if (traced) traced_sweeps_ = pace_of(first_block).sweeps;
-    parallel_for(blocks.size(), [&](size_t i) {
-      blocks[i] =
-          run_block(first_block + i, std::min(kLanes, reads - i * kLanes), pace_of(first_block + i), traced && i == 0);
-    });
-    for (const ReadBlock& block : blocks) {
+    const auto make = [&](size_t i) {
+      const size_t block = first_block + i;
+      return run_block(block, std::min(kLanes, reads - i * kLanes), pace_of(block), traced && i == 0);
+    };
+    const auto meanwhile = [&] {
+      confer();
+      show_progress();
+    };
+    crew_.share(ceil_div(reads, kLanes), make, meanwhile, [&](const ReadBlock& block) {
       // A sample that was cut short has not reached equilibrium.
       const size_t planned = pace_of(first_block).sweeps;
-      if (!descent_ && tally_.reads() > 0 && planned != kUnlimited && block.sweeps < planned) break;
+      if (!descent_ && tally_.reads() > 0 && planned != kUnlimited && block.sweeps < planned) return false;
       tally_.add(block);
-      if (tally_.meets_target(tally_.best_cost())) break;
-    }
+      return !tally_.meets_target(tally_.best_cost());
+    });
+    wave_reads_ = 0;
+    meanwhile();
   }
 
   ReadBlock run_block(size_t block, size_t reads, Pace pace, bool traced) {
-    const size_t first_read = options_.first_read + block * kLanes;
+    const size_t first_read = block * kLanes;
     Random random = Random(run_.seed, "anneal").fork(first_read);
     Replicas states = starting_states(first_read, random);
     const double began = clock_.seconds();
     std::vector<TracePoint> trace;
     const auto fraction_after = [&](size_t sweeps) -> std::optional<double> {
-      if (sweeps >= pace.sweeps || stopping()) return std::nullopt;
+      if (sweeps >= pace.sweeps || should_stop(block)) return std::nullopt;
       const double by_clock = options_.time ? (clock_.seconds() - began) / (pace.deadline - began) : 0;
       if (by_clock >= 1 || pace.deadline <= began) return std::nullopt;
       const double fraction = std::max(schedule_.fraction_of(sweeps, pace.sweeps), by_clock);
-      if (sweeps % sweeps_between_looks() == 0) show_progress(fraction, states, reads, sweeps);
+      if (sweeps % sweeps_between_looks() == 0) look_at(states, reads, sweeps, fraction);
       if (traced && !options_.tempering && sweeps > 0 &&
           fraction * kTracePoints >= static_cast<double>(trace.size() + 1)) {
         trace.push_back(trace_point(states, reads, sweeps, schedule_.at(fraction)));
@@ -205,12 +254,16 @@ class Annealer {
       keep_better(states, energies, start, core().energies(start));
     }
     const Stopwatch finishing;
-    if (pace.recombine && descent_ && !stopping()) {
+    if (pace.recombine && descent_ && !should_stop(block)) {
       descend_exactly(core(), sweeper_, states);
       recombine_into_best(core(), states);
     }
     ReadBlock result = finish(std::move(states), reads, sweeps, random);
-    finishing_seconds_ = finishing.seconds();
+    const bool on_target = tally_.meets_target(tally_.cost(result));
+    update_news([&](News& news) {
+      news.finishing_seconds = finishing.seconds();
+      if (on_target) news.block_on_target = std::min(news.block_on_target, block);
+    });
     return result;
   }
 
@@ -250,23 +303,32 @@ class Annealer {
   }
 
   size_t sweeps_between_looks() const { return core().size() < 1000 ? 16 : 1; }
-  double preview_cost() const { return preview_ ? tally_.cost(*preview_) : kNever; }
 
-  // A long read would show nothing until its end, so now and then a copy of it is finished early.
-  void show_progress(double fraction, const Replicas& states, size_t reads, size_t sweeps) {
-    const bool watches_target = options_.time && options_.target && !options_.reads;
-    if (!(run_.on_progress || watches_target) || std::this_thread::get_id() != caller_) return;
+  // A long read would show nothing until its end, so now and then one thread finishes a copy of its block early.
+  void look_at(const Replicas& states, size_t reads, size_t sweeps, double fraction) {
+    const bool on_caller = std::this_thread::get_id() == caller_;
+    if (!(run_.on_progress || watches_target()) || (crew_.alone() && !on_caller)) return;
+    const std::unique_lock lock(preview_mutex_, std::try_to_lock);
     const double now = clock_.seconds();
-    if (now < next_look_) return;
+    if (!lock || now < next_look_) return;
     Random random(run_.seed, "preview");
     ReadBlock preview = finish(states, reads, sweeps, random);
-    if (tally_.cost(preview) < preview_cost()) preview_ = std::move(preview);
-    const double cost = std::min(preview_cost(), tally_.best_cost());
-    if (watches_target && tally_.meets_target(cost)) preview_met_target_ = true;
+    const double cost = tally_.cost(preview);
+    if (!preview_ || cost < tally_.cost(*preview_)) preview_ = std::move(preview);
+    update_news([&](News& news) { news.preview_cost = std::min(news.preview_cost, cost); });
+    wave_fraction_ = fraction;
     next_look_ = now + std::max(kLookSeconds, 50 * (clock_.seconds() - now));
-    if (!run_.on_progress) return;
-    const double reads_done = static_cast<double>(tally_.reads()) + fraction * static_cast<double>(wave_reads_);
-    run_.on_progress({std::max(now / deadline(), reads_done / static_cast<double>(planned_reads_)),
+    if (!crew_.alone()) return;
+    confer();
+    show_progress();
+  }
+
+  void show_progress() {
+    const double cost = std::min(agreed_.preview_cost, tally_.best_cost());
+    if (!run_.on_progress || cost == kNever || agreed_.seconds < next_shown_) return;
+    next_shown_ = agreed_.seconds + kLookSeconds / 2;
+    const double reads_done = static_cast<double>(tally_.reads()) + wave_fraction_ * static_cast<double>(wave_reads_);
+    run_.on_progress({std::max(agreed_.seconds / deadline(), reads_done / static_cast<double>(planned_reads_)),
                       fmt::format("best {}  reads {}", tally_.describe(cost), tally_.reads())});
   }
 
@@ -283,24 +345,51 @@ class Annealer {
   const Reduction reduction_;
   const Sweeper sweeper_;
   const Schedule schedule_;
-  size_t most_blocks_ = 1;  // in one wave, for memory's sake
-  size_t workers_ = 1;
-  size_t planned_reads_ = 0;
-  size_t wave_reads_ = 0;
-  double next_look_ = kLookSeconds;
-  std::optional<ReadBlock> preview_;
+  const size_t most_blocks_;
+  Crew crew_;
+  News agreed_;  // the same on every rank
   std::vector<TracePoint> trace_;
   size_t traced_sweeps_ = 0;
-  std::atomic<double> finishing_seconds_ = 0;
-  std::atomic<bool> preview_met_target_ = false;
+
+  // For the progress shown.
+  size_t planned_reads_ = 0;
+  size_t wave_reads_ = 0;
+  std::atomic<double> wave_fraction_ = 0;
+  double next_shown_ = kLookSeconds;
+
+  std::mutex news_mutex_;
+  News news_;
+  std::atomic<size_t> wanted_blocks_ = kUnlimited;
+
+  std::mutex preview_mutex_;
+  std::optional<ReadBlock> preview_;
+  double next_look_ = kLookSeconds;
 };
+
+AnnealResult solve(const Problem& problem, const AnnealOptions& options, const Run& run) {
+  return with_threads(run.threads, [&] { return Annealer(problem, options, run).solve(); });
+}
+
+// Only rank 0 can read standard input, and no other needs the file.
+AnnealResult solve_for_rank_0(AnnealOptions options, const Run& run) {
+  Problem problem;
+  unpack(run.ranks->broadcast(""), problem.kind, problem.variables, problem.terms, problem.offset, options.starts,
+         options.clamps);
+  return solve(problem, options, run);
+}
+
+void send_to_ranks(Problem problem, AnnealOptions options, Ranks& ranks) {
+  ranks.broadcast(pack(problem.kind, problem.variables, problem.terms, problem.offset, options.starts, options.clamps));
+}
 
 }  // namespace
 }  // namespace spin
 
 AnnealResult anneal(const Problem& problem, const AnnealOptions& options, const Run& run) {
+  if (run.ranks != nullptr && run.ranks->index() != 0) return spin::solve_for_rank_0(options, run);
   spin::check_request(problem, options);
-  return with_threads(run.threads, [&] { return spin::Annealer(problem, options, run).solve(); });
+  if (run.ranks != nullptr) spin::send_to_ranks(problem, options, *run.ranks);
+  return spin::solve(problem, options, run);
 }
 
 }  // namespace spinet

@@ -140,9 +140,6 @@ void check_request(const Problem& problem, const AnnealOptions& options) {
     refuse("the time must be more than 0 seconds, not {}", *options.time);
   }
   if (options.target && !std::isfinite(*options.target)) refuse("the target must be a finite number");
-  if (options.first_read % AnnealOptions::kReadsPerBlock != 0) {
-    refuse("the first read must be a multiple of {}, not {}", AnnealOptions::kReadsPerBlock, options.first_read);
-  }
 }
 
 Cooling cooling_of(const AnnealOptions& options) {

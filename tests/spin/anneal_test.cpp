@@ -75,8 +75,8 @@ TEST(Anneal, ReadsDependOnTheirNumberAndNotOnThreads) {
   const AnnealResult one = anneal(problem, options, {.threads = 1});
   EXPECT_EQ(anneal(problem, options, {.threads = 2}).states, one.states);
   EXPECT_NE(anneal(problem, options, {.seed = 1}).states, one.states);
-  const AnnealResult part = anneal(problem, {.reads = 40, .sweeps = 10, .all = true, .first_read = 64});
-  EXPECT_EQ(part.states, std::vector(one.states.begin() + 64, one.states.begin() + 104));
+  const AnnealResult part = anneal(problem, {.reads = 40, .sweeps = 10, .all = true});
+  EXPECT_EQ(part.states, std::vector(one.states.begin(), one.states.begin() + 40));
 
   const AnnealOptions aimed{.target = anneal(problem).best.energy};
   const AnnealResult reached = anneal(problem, aimed, {.threads = 1});
