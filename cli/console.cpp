@@ -1,5 +1,6 @@
 #include "console.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -26,6 +27,13 @@ void on_interrupt(int signal) {
   std::signal(signal, SIG_DFL);
 }
 
+/// A job goes on when the reader of its messages has left, as in `spinet train ... 2>&1 | head`.
+void write_to_stderr(const std::string& text) {
+  const auto earlier = std::signal(SIGPIPE, SIG_IGN);
+  std::fputs(text.c_str(), stderr);
+  std::signal(SIGPIPE, earlier);
+}
+
 std::size_t terminal_width() {
   winsize size{};
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
@@ -37,6 +45,14 @@ std::string time_left(double seconds) {
 }
 
 }  // namespace
+
+Console::Console() {
+  std::signal(SIGXFSZ, SIG_IGN);  // a file that outgrows `ulimit -f` is then an error with a message
+  // A file that took the number of a closed standard stream would receive what is printed.
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
 
 std::vector<Option> Console::options() {
   return {option("seed", "N", run_.seed, "Seed of every random choice (default 0)"),
@@ -92,7 +108,7 @@ void Console::notice(std::string_view text) {
 
 void Console::error(std::string_view text) {
   clear_progress();
-  std::fputs((printable(text, "\n") + '\n').c_str(), stderr);
+  write_to_stderr(printable(text, "\n") + '\n');
 }
 
 void Console::show_progress(const Progress& progress) {

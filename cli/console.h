@@ -17,6 +17,8 @@ using Json = nlohmann::ordered_json;
 /// The options that every subcommand has, and its two streams: results, and progress with notices.
 class Console {
  public:
+  Console();
+
   std::vector<Option> options();
   /// --memory, for the subcommands that keep to a budget.
   Option memory_option();

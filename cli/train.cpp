@@ -77,10 +77,10 @@ class TrainCommand : public Command {
 
     std::optional<Evaluation> tested;
     if (test) tested = model.evaluate(*test, {.threads = console.run().threads});
+    if (!report_.empty() && !model.history().interrupted)  // before printing, which a closed pipe would end
+      write_report(model, test ? *test : (validation ? *validation : data), !test && !validation, console);
     console.wants_json() ? print_json(console, model, tested) : print_text(console, model, tested);
     if (model.history().interrupted) throw Error(fmt::format("interrupted; the best model so far is in {}", output_));
-    if (!report_.empty())
-      write_report(model, test ? *test : (validation ? *validation : data), !test && !validation, console);
   }
 
  private:

@@ -6,7 +6,8 @@
 
 namespace spinet {
 
-/// A file that appears whole or not at all: it is written under a temporary name, synced and renamed.
+/// A file that appears whole or not at all: it has no name until it is written and synced.
+/// It takes an older file's place and permissions, behind any symbolic links.
 /// "-" is standard output; that, a device and a pipe are written directly.
 class OutputFile {
  public:
@@ -23,7 +24,8 @@ class OutputFile {
   [[noreturn]] void fail() const;
 
   std::filesystem::path path_;
-  std::filesystem::path temporary_;
+  std::filesystem::path target_;     // empty where the bytes go directly to their place
+  std::filesystem::path temporary_;  // empty while the file has no name
   std::FILE* file_ = nullptr;
 };
 
