@@ -57,12 +57,16 @@ class Job {
   /// Returns `work(run)`, or raises what a signal handler raised meanwhile.
   template <class Work>
   auto operator()(const Work& work) {
-    auto result = [&] {
-      const nb::gil_scoped_release released;
-      return work(run_);
-    }();
-    if (raised_) std::rethrow_exception(raised_);
-    return result;
+    try {
+      auto result = [&] {
+        const nb::gil_scoped_release released;
+        return work(run_);
+      }();
+      if (!raised_) return result;
+    } catch (...) {
+      if (!raised_) throw;
+    }
+    std::rethrow_exception(raised_);
   }
 
   std::vector<std::string> notices;

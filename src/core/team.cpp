@@ -1,8 +1,9 @@
 #include "core/team.h"
 
-#include <oneapi/tbb/task_group.h>
-
+#include <exception>
 #include <thread>
+
+#include "core/pool.h"
 
 namespace spinet {
 namespace {
@@ -24,20 +25,19 @@ void spin_until(const Done& done) {
 
 void Team::lead(FunctionRef<void()> job) {
   if (seats_.empty()) return job();
-  tbb::task_group members;
-  const auto dismiss = [&] {
+  std::exception_ptr error;
+  const auto lead_and_dismiss = [&] {
+    try {
+      job();
+    } catch (...) {
+      error = std::current_exception();
+    }
     for (Seat& seat : seats_) seat.signal = Signal::dismissed;
-    members.wait();
-    for (Seat& seat : seats_) seat.signal = Signal::idle;
   };
-  try {
-    for (std::size_t part = 1; part <= seats_.size(); ++part) members.run([this, part] { serve(part); });
-    job();
-  } catch (...) {
-    dismiss();
-    throw;
-  }
-  dismiss();
+  const auto take_seat = [this](std::size_t seat) { serve(seat + 1); };
+  pool::run_beside(seats_.size(), take_seat, lead_and_dismiss);
+  for (Seat& seat : seats_) seat.signal = Signal::idle;
+  if (error) std::rethrow_exception(error);
 }
 
 void Team::serve(std::size_t part) {

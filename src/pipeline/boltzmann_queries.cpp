@@ -7,6 +7,7 @@
 #include "core/errors.h"
 #include "core/text.h"
 #include "core/threads.h"
+#include "core/watch.h"
 #include "data/column_lookup.h"
 #include "data/levels.h"
 #include "pipeline/boltzmann_estimator.h"
@@ -152,7 +153,7 @@ Table sample(const Model& model, const SampleOptions& options, const Run& run) {
     refuse("--count must be from 1 to {} for this model, not {}", most, options.count);
   if (options.sweeps == 0U) refuse("--sweeps must be at least 1, not 0");
   const Schema& schema = model.pipeline().schema;
-  return with_threads(run.threads, [&] {
+  return watched(run, "sampling", [&] {
     const Matrix<float> rows =
         boltzmann::draw_rows(estimator.machine(), clamped_row(schema, estimator.codec(), options.clamp), options.count,
                              options.sweeps, Random(run.seed, "sample"));
@@ -163,7 +164,7 @@ Table sample(const Model& model, const SampleOptions& options, const Run& run) {
 Filling fill(const Model& model, const Table& probes, const Run& run) {
   const BoltzmannEstimator& estimator = BoltzmannEstimator::of(model);
   const UnitCodec& codec = estimator.codec();
-  return with_threads(run.threads, [&] {
+  return watched(run, "filling in", [&] {
     const Frame frame = spinet::bind(model.pipeline().schema, probes, run);
     const boltzmann::Samples samples = codec.encode(frame, 0, frame.rows);
     FilledTable filled(model.pipeline().schema, probes, frame);
@@ -189,7 +190,7 @@ Filling fill(const Model& model, const Table& probes, const Run& run) {
 
 std::vector<double> log_likelihoods(const Model& model, const Table& table, const Run& run) {
   const BoltzmannEstimator& estimator = BoltzmannEstimator::of(model);
-  return with_threads(run.threads, [&] { return estimator.likelihood(model.pipeline().schema, table, run).rows; });
+  return watched(run, "evaluating", [&] { return estimator.likelihood(model.pipeline().schema, table, run).rows; });
 }
 
 std::vector<std::string> unit_names(const Model& model) { return BoltzmannEstimator::of(model).unit_names(); }

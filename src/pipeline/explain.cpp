@@ -7,6 +7,7 @@
 
 #include "core/errors.h"
 #include "core/threads.h"
+#include "core/watch.h"
 #include "pipeline/explainer.h"
 
 namespace spinet {
@@ -67,7 +68,7 @@ std::vector<Reasons> explain(const Model& model, const Table& table, std::size_t
   constexpr size_t kRowsPerTask = 256;
   const std::unique_ptr<Explainer> explainer = explainer_of(model);
   const Pipeline& pipeline = model.pipeline();
-  return with_threads(run.threads, [&] {
+  return watched(run, "explaining", [&] {
     const Frame frame = spinet::bind(pipeline.schema, table, run);
     const Predictions answers = predict_frame(pipeline, frame);
     std::vector<Reasons> reasons(frame.rows);

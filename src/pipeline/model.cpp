@@ -3,6 +3,7 @@
 #include "core/errors.h"
 #include "core/huge_pages.h"
 #include "core/threads.h"
+#include "core/watch.h"
 #include "formats/input_stream.h"
 #include "pipeline/supervised.h"
 #include "spinet/output_file.h"
@@ -95,8 +96,8 @@ Table Model::read(const std::filesystem::path& path, const ReadOptions& options,
 }
 
 Predictions Model::predict(const Table& table, const Run& run) const {
-  return with_threads(run.threads,
-                      [&] { return predict_frame(*pipeline_, spinet::bind(pipeline_->schema, table, run)); });
+  return watched(run, "predicting",
+                 [&] { return predict_frame(*pipeline_, spinet::bind(pipeline_->schema, table, run)); });
 }
 
 void Model::predict(MatrixView<const float> inputs, MatrixView<float> outputs, const Run& run) const {
@@ -116,7 +117,7 @@ void Model::predict(std::span<const float> inputs, std::span<float> outputs) con
 }
 
 Evaluation Model::evaluate(const Table& table, const Run& run) const {
-  return with_threads(run.threads, [&] { return pipeline_->estimator->evaluate(*pipeline_, table, run); });
+  return watched(run, "evaluating", [&] { return pipeline_->estimator->evaluate(*pipeline_, table, run); });
 }
 
 std::vector<std::string> Model::inputs() const {

@@ -9,6 +9,7 @@
 #include "core/errors.h"
 #include "core/huge_pages.h"
 #include "core/threads.h"
+#include "core/watch.h"
 #include "kernels/likelihood.h"
 #include "models/linear/units.h"
 #include "pipeline/bayes_estimator.h"
@@ -138,7 +139,7 @@ std::vector<double> class_scores(const Model& model, const Table& table, ScoreFo
     refuse("only naive Bayes and the linear classifiers have scores for their classes");
   }
   const size_t classes = model.labels().size();
-  return with_threads(run.threads, [&] {
+  return watched(run, "predicting", [&] {
     const Frame frame = spinet::bind(pipeline.schema, table, run);
     std::vector<double> scores = large_vector<double>(frame.rows * classes);
     parallel_blocks(frame.rows, kPredictRows, [&](size_t first, size_t count) {

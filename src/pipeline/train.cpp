@@ -4,6 +4,7 @@
 
 #include "core/errors.h"
 #include "core/threads.h"
+#include "core/watch.h"
 #include "data/column_lookup.h"
 #include "pipeline/pipeline.h"
 #include "train/options.h"
@@ -52,7 +53,9 @@ Model train(const Table& data, const TrainOptions& options, const Run& run) {
   if (options.resume != nullptr) refuse_another_target(data, options.columns, options.resume->pipeline().target);
   TrainOptions settled = options;
   if (settled.hidden == std::vector<size_t>{0}) settled.hidden->clear();
-  Pipeline pipeline = with_threads(run.threads, [&] { return kind.train(data, settled, run); });
+  const auto fit = [&] { return kind.train(data, settled, run); };
+  const bool has_best_so_far = std::ranges::count(kind.options, "epochs") > 0;
+  Pipeline pipeline = has_best_so_far ? with_threads(run.threads, fit) : watched(run, "training", fit);
   pipeline.kind = &kind;
   return Model(std::make_shared<Pipeline>(std::move(pipeline)));
 }
