@@ -74,23 +74,25 @@ std::string bind_categories(const InputSpec& input, const Table& table, const Co
   // Where rare values were pooled, the model has learnt what to do with others; say so only if hardly any is known.
   if (input.has_rare && !similar && (input.categories.empty() || 10 * unseen < 9 * bound.codes.size())) return {};
   return fmt::format("column '{}' has {} with a value {} in training, such as '{:.60}'{}", input.name,
-                     counted(unseen, "cell"), input.has_rare && !similar ? "rare or unseen" : "unseen", example,
+                     counted(unseen, "cell"), input.has_rare ? "rare or unseen" : "unseen", example,
                      similar ? fmt::format(" (training had '{:.60}')", input.categories[*similar]) : "");
 }
 
 std::string bind_numbers(const InputSpec& input, const Table& table, const Column& column, FrameColumn& bound) {
   const Strays strays = input.has_strays ? Strays::missing : Strays::refuse;
-  Converted converted = input.kind == ColumnKind::number    ? to_numbers(table, column, strays)
-                        : input.kind == ColumnKind::boolean ? to_booleans(column)
-                                                            : to_dates(table, column, input.date_order, strays);
+  Converted converted = input.kind == ColumnKind::number ? to_numbers(table, column, strays)
+                        : input.kind == ColumnKind::date ? to_dates(table, column, input.date_order, strays)
+                        : input.is_spelled               ? to_booleans(column)
+                                                         : to_bits_or_numbers(table, column);
+  if (!input.currency.empty()) require_currency(table, column, input.currency);
   bound.numbers = converted.numbers;
   bound.owner = std::move(converted.owner);
   if (converted.strays == 0) return {};
   return fmt::format("column '{}' has {} with {}, counted as missing, such as '{:.60}' ({})", input.name,
                      counted(converted.strays, "cell"),
-                     input.kind == ColumnKind::boolean ? "a value unseen in training"
-                     : input.kind == ColumnKind::date  ? "no date"
-                                                       : "no finite number",
+                     input.is_spelled                 ? "neither yes nor no"
+                     : input.kind == ColumnKind::date ? "no date"
+                                                      : "no finite number",
                      cell_text(column, converted.first_stray), table.locate(converted.first_stray));
 }
 

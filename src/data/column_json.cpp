@@ -58,6 +58,7 @@ Json input_json(const InputSpec& input) {
   if (input.has_strays) json["has_strays"] = true;
   if (input.word_pairs) json["word_pairs"] = true;
   if (input.is_spelled) json["is_spelled"] = true;
+  if (!input.currency.empty()) json["currency"] = input.currency;
   if (input.date_order) json["date_order"] = name_of(*input.date_order);
   return json;
 }
@@ -69,7 +70,8 @@ InputSpec input_from(const Json& json) {
                   .has_rare = json.value("has_rare", false),
                   .has_strays = json.value("has_strays", false),
                   .word_pairs = json.value("word_pairs", false),
-                  .is_spelled = json.value("is_spelled", false)};
+                  .is_spelled = json.value("is_spelled", false),
+                  .currency = json.value("currency", "")};
   if (json.contains("date_order")) input.date_order = from_name<DateOrder>(json.at("date_order").get<std::string>());
   if (input.categories.empty()) return input;
   const bool are_spellings = input.kind == ColumnKind::boolean && input.categories.size() == 2;
@@ -119,6 +121,7 @@ void to_json(Json& json, const TargetSpec& target) {
           {"labels", target.labels},
           {"task_inferred", target.task_inferred}};
   if (target.task == Task::unsupervised) json["features"] = target.features;
+  if (!target.currencies.empty()) json["currencies"] = target.currencies;
 }
 
 void from_json(const Json& json, TargetSpec& target) {
@@ -128,6 +131,7 @@ void from_json(const Json& json, TargetSpec& target) {
               .labels = json.at("labels"),
               .task_inferred = json.at("task_inferred")};
     if (target.task == Task::unsupervised) target.features = size_in(json.at("features"));
+    target.currencies = json.value("currencies", target.currencies);
   });
   if (target.task == Task::classification) {
     require_valid(target.names.size() == 1, "classes need one target");

@@ -66,11 +66,31 @@ Converted parse_levels(const Column& column, FunctionRef<std::optional<double>(s
   return converted;
 }
 
+/// The first sign other than `usual` among the numbers of a text column.
+std::string_view other_currency(const Table& table, const Column& column, std::string_view usual) {
+  for (const std::string& cell : column.levels) {
+    const std::string_view sign = currency_sign(cell);
+    if (!sign.empty() && sign != usual && parse_number(cell, table.layout.marks)) return sign;
+  }
+  return {};
+}
+
 }  // namespace
 
 std::string cell_text(const Column& column, size_t row) {
   if (column.has_text()) return column.codes[row] == Column::kEmpty ? "" : column.levels[column.codes[row]];
   return std::isnan(column.numbers[row]) ? "" : spell_number(column.numbers[row]);
+}
+
+std::string_view currency_of(const Table& table, const Column& column) {
+  return other_currency(table, column, "");
+}
+
+void require_currency(const Table& table, const Column& column, std::string_view trained) {
+  const std::string_view found = other_currency(table, column, trained);
+  if (found.empty() || found == trained) return;
+  refuse("{}: column '{}' has amounts in '{}', but the model was trained on '{}'; convert them", table.source,
+         column.name, found, trained);
 }
 
 void refuse_mixed_currencies(const Table& table, const Column& column, std::string_view remedy) {
@@ -108,6 +128,14 @@ Converted to_booleans(const Column& column) {
     return borrow_numbers(column, [](double value) { return std::abs(value * (value - 1)) > 0; });  // false for NaN
   }
   return parse_levels(column, [](std::string_view cell) { return std::optional<double>(parse_boolean(cell)); });
+}
+
+Converted to_bits_or_numbers(const Table& table, const Column& column) {
+  if (column.is_numeric()) return to_numbers(table, column, Strays::missing);
+  return parse_levels(column, [&](std::string_view cell) {
+    const std::optional<double> bit = parse_boolean(cell);
+    return bit ? bit : parse_number(cell, table.layout.marks);
+  });
 }
 
 Converted to_dates(const Table& table, const Column& column, std::optional<DateOrder> order, Strays strays) {

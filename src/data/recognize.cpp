@@ -96,6 +96,7 @@ class Recognizer {
     } else {
       guess_from_text(count_levels(column_, rows_));
     }
+    if (result_.spec.kind <= ColumnKind::boolean) result_.spec.currency = currency_of(table_, column_);
     return std::move(result_);
   }
 

@@ -175,11 +175,22 @@ void bind_classes(const TargetSpec& target, const Table& table, const Column& co
                          table.source, counted(unknown, "row"), quote_some(new_labels), quote_some(target.labels)));
 }
 
+TargetSpec with_currencies(TargetSpec target, const Table& table, std::span<const Column* const> columns) {
+  for (const Column* column : columns) {
+    if (const std::string_view sign = currency_of(table, *column); !sign.empty())
+      target.currencies[column->name] = sign;
+  }
+  return target;
+}
+
 void bind_quantities(const TargetSpec& target, const Table& table, TargetValues& values) {
   values.numbers = Matrix<double>(table.rows(), target.names.size());
   for (size_t i = 0; i < target.names.size(); ++i) {
     const Column& column = require_target(table, target.names[i]);
     const Converted converted = to_numbers(table, column, Strays::refuse);
+    if (const auto trained = target.currencies.find(target.names[i]); trained != target.currencies.end()) {
+      require_currency(table, column, trained->second);
+    }
     if (converted.strays > 0) {
       refuse("{}: the target '{}' is infinite; correct it or leave it empty", table.locate(converted.first_stray),
              column.name);
@@ -223,7 +234,7 @@ TargetSpec infer_target(const Table& table, const ColumnOptions& options) {
   }
   if (columns.size() > 1 || options.task == Task::regression) {
     if (!options.classes.empty()) refuse("--classes is for classification, but the task is regression");
-    return target;
+    return with_currencies(std::move(target), table, columns);
   }
 
   const Column& column = *columns[0];
@@ -234,7 +245,7 @@ TargetSpec infer_target(const Table& table, const ColumnOptions& options) {
     }
   } else if (const auto converted = numbers_of_target(table, column, options.task)) {
     const auto values = distinct_numbers(converted->numbers, kMaxClasses);
-    if (!options.task && !are_classes(values, table, column)) return target;
+    if (!options.task && !are_classes(values, table, column)) return with_currencies(std::move(target), table, columns);
     for (const auto& [value, row] : values) target.labels.emplace_back(trim(cell_text(column, row)));
   } else {
     target.labels = text_labels(column);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -20,7 +21,8 @@ struct TargetSpec {
   std::vector<std::string> names;   ///< One column for classification, one or more for regression.
   std::vector<std::string> labels;  ///< The classes as the file spells them, sorted (by value if they are numbers).
   bool task_inferred = false;
-  size_t features = 0;  ///< Unsupervised: the numbers that it answers with for each row.
+  size_t features = 0;                            ///< Unsupervised: the numbers that it answers with for each row.
+  std::map<std::string, std::string> currencies;  ///< Regression: by name, the sign of each target that had one.
 
   size_t outputs() const {
     if (task == Task::unsupervised) return features;

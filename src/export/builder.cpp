@@ -94,12 +94,7 @@ void Builder::clean_numbers() {
   for (const std::string& mark : schema().layout.missing) {
     if (const auto number = parse_double(trim(mark)); number && std::isfinite(*number)) clean.marks.push_back(*number);
   }
-  for (size_t i = 0; i < schema().inputs.size(); ++i) {
-    if (schema().inputs[i].kind != ColumnKind::boolean || schema().inputs[i].is_spelled) continue;
-    clean.is_bit.resize(width);
-    clean.is_bit[places_[i].first] = 1;
-  }
-  if (clean.marks.empty() && clean.is_bit.empty()) return;
+  if (clean.marks.empty()) return;
   if (!graph_.matrix_columns.empty()) {  // the caller's matrix is not ours to change
     clean.out = buffer("numbers", Buffer::Kind::doubles, width);
     for (Place& place : places_) place.buffer = clean.out;

@@ -108,10 +108,13 @@ class CMain {
   std::string number_in(const std::string& cell, const InputSpec& spec) {
     if (spec.kind == ColumnKind::boolean) need_flag(header_);
     if (spec.kind == ColumnKind::date && !std::exchange(has_dates_, true)) helpers_ += source_.fill(kDateReader);
-    const char* pattern = spec.kind == ColumnKind::boolean ? "@_flag($cell)"
-                          : spec.kind == ColumnKind::date  ? "@_date(csv, $cell, $order, $lenient)"
-                                                           : "@_number(csv, $cell, $lenient)";
+    const char* pattern = spec.kind == ColumnKind::date ? "@_date(csv, $cell, $order, $lenient)"
+                          : spec.kind == ColumnKind::boolean
+                              ? "isnan(@_flag($cell)) ? @_amount(csv, $cell, $sign, 1) : @_flag($cell)"
+                          : spec.currency.empty() ? "@_number(csv, $cell, $lenient)"
+                                                  : "@_amount(csv, $cell, $sign, $lenient)";
     return source_.fill(pattern, {{"cell", cell},
+                                  {"sign", c_literal(spec.currency)},
                                   {"order", spec.date_order ? c_literal(name_of(*spec.date_order)) : "NULL"},
                                   {"lenient", spec.has_strays ? "1" : "0"}});
   }

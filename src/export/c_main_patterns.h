@@ -100,6 +100,15 @@ typedef struct @_csv {
   return (double)NAN;
 }
 
+/* The same, but refuses another currency than training's `sign`, if that had one. */
+@@_STATIC inline double @_amount(const @_csv *csv, const char *cell, const char *sign, int lenient) {
+  const double value = @_number(csv, cell, lenient);
+  if (*sign != 0 && !isnan(value) && strpbrk(cell, "$\342\302") != NULL && strstr(cell, sign) == NULL) {
+    @_fail(csv, "expected the currency of the training file, got ", cell);
+  }
+  return value;
+}
+
 /* The fewest digits that read back as the same value. */
 @@_STATIC inline void @_print(const char *before, double value, int is_float) {
   char text[32];

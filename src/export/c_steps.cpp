@@ -129,7 +129,7 @@ class CSteps {
   }
 
   void write(const Clean& step) {
-    std::string test = step.is_bit.empty() ? "" : "(" + table("is_bit", step.is_bit) + "[i] && x != 0 && x != 1)";
+    std::string test;
     for (const double mark : step.marks)
       test += (test.empty() ? "x == " : " || x == ") + c_number(mark, CType::float64);
     emit(R"(

@@ -70,12 +70,11 @@ struct Collect {
   BufferId out = 0;
 };
 
-/// Copies, with NaN for each of `marks`, and in a column of bits for anything but 0 and 1.
+/// Copies, with NaN for each of `marks`.
 struct Clean {
   BufferId in = 0;
   BufferId out = 0;
   Numbers marks;
-  Indices is_bit;
 };
 
 /// Each input takes the next rows of a table: one for each category, one for unseen values, one for missing ones.

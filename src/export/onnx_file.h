@@ -13,7 +13,7 @@ namespace spinet::graph {
 class OnnxFile {
  public:
   /// TensorProto.DataType.
-  enum class Type { float32 = 1, int8 = 3, int64 = 7, string = 8, boolean = 9, float64 = 11 };
+  enum class Type { float32 = 1, int8 = 3, int64 = 7, string = 8, float64 = 11 };
   using Name = std::string;
   using Integers = std::vector<std::int64_t>;
 

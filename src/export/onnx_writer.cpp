@@ -177,10 +177,6 @@ class OnnxWriter {
     const Name nothing = scalar(Type::float64, NAN);
     const auto equals = [&](double value) { return op("Equal", {x, scalar(Type::float64, value)}); };
     for (const double mark : step.marks) x = op("Where", {equals(mark), nothing, x});
-    if (!step.is_bit.empty()) {
-      const Name is_free = op("Not", {row(Type::boolean, {step.is_bit.begin(), step.is_bit.end()})});
-      x = op("Where", {op("Or", {op("Or", {equals(0), equals(1)}), is_free}), x, nothing});
-    }
     set(step.out, x);
   }
 

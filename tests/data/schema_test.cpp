@@ -99,6 +99,18 @@ TEST_F(SchemaTest, BoundsCategoriesAndFitsOnTheGivenRowsAlone) {
   EXPECT_EQ(infer(many, {.max_categories = 1000}).inputs[0].categories.size(), 1000);
 }
 
+TEST_F(SchemaTest, DoesNotCallAPooledValueUnseen) {
+  const Table table{{text("c", {"B", "a", "a", "b", "b", "c"})}};
+  bind(infer(table, {.max_categories = 2}), table, run);
+  EXPECT_THAT(notices, HasSubstr("2 cells with a value rare or unseen in training, such as 'B' (training had 'b')"));
+}
+
+TEST_F(SchemaTest, KeepsTheCurrencyOfAmountsGivenAsText) {
+  const Schema schema = infer({{text("x", {"1", "$2.50", "$4"})}});
+  EXPECT_THAT(copy_of(bind(schema, {{text("x", {"$3", "5"})}}, run).columns[0].numbers), ElementsAre(3, 5));
+  EXPECT_REFUSED(bind(schema, {{text("x", {"3 €"})}}, run), "in '€', but the model was trained on '$'");
+}
+
 TEST_F(SchemaTest, BindsByNameAndConvertsEitherWay) {
   const Schema schema = infer({{numbers("x1", {1, 5}), text("x2", {"1", "red"})}}, {.categories = {"x2"}});
   const Table other{
