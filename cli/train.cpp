@@ -1,5 +1,3 @@
-#include "spinet/train.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include "command.h"
 #include "recall.h"
 #include "results.h"
+#include "spinet/dataset.h"
 #include "spinet/error.h"
 #include "spinet/output_file.h"
 #include "spinet/report.h"
@@ -37,66 +36,122 @@ class TrainCommand : public Command {
  public:
   Usage usage() override {
     return {"train",
-            "Train a model on a data file",
+            "Train a model on data files",
             "spinet train churn.csv --target Churn -o churn.spinet",
-            {option("DATA", "FILE", data_, "A table, images or sparse rows; - is standard input")},
+            {files_argument("DATA", data_, "Tables, images or sparse rows; - is standard input")},
             {{"Files",
               {option("output", "MODEL", output_, "The model file to write"),
                option("validation", "FILE", validation_, "Choose the best epoch on these rows instead of a split"),
                option("validation-labels", "FILE", validation_labels_, "Their labels, if they stand apart"),
                option("test", "FILE", test_, "Report on these rows; they never steer training"),
                option("test-labels", "FILE", test_labels_, "Their labels, if they stand apart"),
-               option("resume", "MODEL", resume_, "Go on training this model"),
+               option("resume", "MODEL", resume_, "Go on training this model, or finish the run of this checkpoint"),
+               option("checkpoint", "FILE|none", checkpoint_,
+                      "Where a long run saves its state (default: MODEL.checkpoint)"),
+               option("checkpoint-every", "SECONDS", options_.checkpoint_seconds,
+                      "From one checkpoint to the next (default 60)"),
                option("report", "FILE", report_, "Also write an HTML page of plots, as the report command does")}},
              {"Columns", options_of(options_.columns)},
              {"Training", options_of(options_)},
-             {"Reading", options_of(reading_)}}};
+             {"Reading", options_of(reading_)}},
+            /*optional_arguments=*/0,
+            /*repeats_last=*/true,
+            /*takes_memory=*/true};
   }
 
   bool shares_work() const override { return true; }
 
   void run(Console& console) override {
+    choose_checkpoint();
     check_files(console);
     const TrainClock::time_point start = TrainClock::now();
     std::optional<Model> resumed;
     if (!resume_.empty()) options_.resume = &resumed.emplace(Model::load(resume_));
-    const Table data = read_for_training(data_, options_, reading_, console.run());
-    std::optional<Table> validation;
-    std::optional<Table> test;
+    const Dataset data(data_, options_, reading_, console.run());
+    is_streamed_ = data.is_streamed();
+    std::optional<Dataset> validation;
+    std::optional<Dataset> test;
     if (!validation_.empty())
-      options_.validation = &validation.emplace(read_beside(data, validation_, validation_labels_, console));
-    if (!test_.empty()) options_.test = &test.emplace(read_beside(data, test_, test_labels_, console));
+      validation.emplace(data, validation_, options_, beside(validation_labels_), console.run());
+    if (!test_.empty()) test.emplace(data, test_, options_, beside(test_labels_), console.run());
+    options_.validation = validation ? &validation->table() : nullptr;
+    options_.test = test ? &test->table() : nullptr;
     options_.on_columns = [&](std::span<const ColumnSummary> columns) { console.notice(columns_text(columns)); };
 
+    const auto earlier_checkpoint = checkpoint_time();
     const TrainClock::time_point read = TrainClock::now();
     const Model model = train(data, options_, console.interruptible_run());
     seconds_ = {seconds_between(start, read), seconds_between(read, TrainClock::now())};
     if (!console.leads()) return;
     if (model.history().interrupted) output_ = unused_name(output_);
     model.save(output_);
+    if (!model.history().interrupted && (resumes_checkpoint() || checkpoint_time() != earlier_checkpoint))
+      std::filesystem::remove(options_.checkpoint);
 
     std::optional<Evaluation> tested;
-    if (test) tested = model.evaluate(*test, {.threads = console.run().threads});
+    if (test) tested = evaluate(model, *test, console);
     if (!report_.empty() && !model.history().interrupted)  // before printing, which a closed pipe would end
-      write_report(model, test ? *test : (validation ? *validation : data), !test && !validation, console);
+      write_report(model, (test ? *test : (validation ? *validation : data)).table(), !test && !validation, console);
     console.wants_json() ? print_json(console, model, tested) : print_text(console, model, tested);
     if (model.history().interrupted) throw Error(fmt::format("interrupted; the best model so far is in {}", output_));
   }
 
  private:
-  void check_files(const Console& console) const {
+  void choose_checkpoint() {
+    const bool is_file = output_ != "-" && !std::filesystem::is_other(output_);
+    options_.checkpoint = checkpoint_.empty() && is_file ? output_ + ".checkpoint" : checkpoint_;
+    if (checkpoint_ == "none") options_.checkpoint.clear();
+    if (options_.checkpoint_seconds < 0) throw InputError("--checkpoint-every must be 0 or more");
+    if (checkpoint_ == "-" || (!checkpoint_.empty() && checkpoint_ == output_))
+      throw InputError("--checkpoint needs a file of its own");
+  }
+
+  std::filesystem::file_time_type checkpoint_time() const {
+    std::error_code absent;
+    return std::filesystem::last_write_time(options_.checkpoint, absent);
+  }
+
+  bool resumes_checkpoint() const {
+    std::error_code absent;
+    return options_.resume != nullptr && options_.resume->history().interrupted &&
+           std::filesystem::equivalent(resume_, options_.checkpoint, absent);
+  }
+
+  void check_files(Console& console) const {
     if (output_.empty()) throw InputError("name the model file to write, with -o MODEL");
     if (output_ == "-" && console.wants_json()) throw InputError("-o - and --json would share standard output");
     if (test_.empty() && !test_labels_.empty()) throw InputError("--test-labels needs --test");
     if (validation_.empty() && !validation_labels_.empty()) throw InputError("--validation-labels needs --validation");
-    const std::initializer_list<std::string_view> inputs{data_, reading_.labels, validation_, validation_labels_,
-                                                         test_, test_labels_,    resume_};
+    std::vector<std::string> inputs(data_.begin(), data_.end());
+    inputs.insert(inputs.end(), {reading_.labels, validation_, validation_labels_, test_, test_labels_, resume_});
     if (std::ranges::count(inputs, "-") > 1) throw InputError("only one file can come from standard input (-)");
-    refuse_overwriting(output_, inputs);
-    if (!std::filesystem::is_other(output_)) OutputFile{output_};  // a bad path shows now, not after training
-    if (report_.empty()) return;
-    check_report_path(report_, output_, inputs);
-    if (!std::filesystem::is_other(report_)) OutputFile{report_};
+    for (const std::string& input : inputs) {
+      refuse_overwriting(output_, {input});
+      if (&input != &inputs.back()) refuse_overwriting(options_.checkpoint, {input});
+      if (!report_.empty()) check_report_path(report_, output_, {input});
+    }
+    if (!console.leads()) return;
+    for (const std::string& path : {output_, report_, checkpoint_ == "none" ? "" : checkpoint_}) {
+      if (!path.empty() && !std::filesystem::is_other(path))
+        OutputFile{path};  // a bad path shows now, not after training
+    }
+    if (resume_.empty() && std::filesystem::is_regular_file(options_.checkpoint)) {
+      console.notice(
+          fmt::format("This run starts afresh; --resume {} would finish an earlier one.", options_.checkpoint));
+    }
+  }
+
+  ReadOptions beside(const std::string& labels) const {
+    ReadOptions reading = reading_;
+    reading.labels = labels;
+    reading.rows.reset();
+    return reading;
+  }
+
+  /// On all the test rows, also where training had only their sample.
+  Evaluation evaluate(const Model& model, const Dataset& test, Console& console) const {
+    const Run run{.threads = console.run().threads, .memory = console.run().memory};
+    return model.evaluate(test.table(), run);
   }
 
   void write_report(const Model& model, const Table& rows, bool trained_on, Console& console) const {
@@ -106,15 +161,10 @@ class TrainCommand : public Command {
     file.commit();
   }
 
-  Table read_beside(const Table& data, const std::string& path, const std::string& labels, Console& console) const {
-    ReadOptions reading = reading_;
-    reading.labels = labels;
-    reading.rows.reset();
-    return read_like(data, path, options_, reading, console.run());
-  }
-
   void print_json(Console& console, const Model& model, const std::optional<Evaluation>& tested) const {
     Json json{{"model", model.kind()}, {"task", name_of(model.task())}, {"output", output_}};
+    json["ranks"] = console.rank_count();
+    json["streamed"] = is_streamed_;
     json["settings"] = model.settings();
     json["seconds"] = {{"read", seconds_.read}, {"fit", seconds_.fit}};
     if (tested) json["test"] = evaluation_json(*tested);
@@ -141,7 +191,9 @@ class TrainCommand : public Command {
     output_ == "-" ? console.notice(text) : console.print(text);
   }
 
-  std::string data_, output_, validation_, validation_labels_, test_, test_labels_, resume_, report_;
+  std::vector<std::filesystem::path> data_;
+  bool is_streamed_ = false;
+  std::string output_, checkpoint_, validation_, validation_labels_, test_, test_labels_, resume_, report_;
   TrainOptions options_;
   ReadOptions reading_;
   struct {

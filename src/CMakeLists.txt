@@ -24,6 +24,7 @@ spinet_layer(formats FastFloat::fast_float Iconv::Iconv nlohmann_json::nlohmann_
 spinet_layer(train nlohmann_json::nlohmann_json)
 spinet_layer(spin)
 spinet_layer(models nlohmann_json::nlohmann_json)
+spinet_layer(stream nlohmann_json::nlohmann_json)
 spinet_layer(pipeline nlohmann_json::nlohmann_json)
 spinet_layer(export nlohmann_json::nlohmann_json protozero::protozero utf8proc::utf8proc)
 spinet_layer(report)

@@ -16,7 +16,8 @@ BELOW = {
     "train": ["kernels"],
     "spin": ["kernels"],
     "models": ["train", "spin"],
-    "pipeline": ["models", "formats"],
+    "stream": ["formats", "train"],
+    "pipeline": ["models", "stream"],
     "export": ["pipeline"],
     "report": ["pipeline"],
 }

@@ -4,6 +4,7 @@
 #include "spinet/anneal.h"
 #include "spinet/boltzmann.h"
 #include "spinet/compare.h"
+#include "spinet/dataset.h"
 #include "spinet/error.h"
 #include "spinet/explain.h"
 #include "spinet/export.h"

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/errors.h"
+#include "core/threads.h"
 #include "data/narrow.h"
 
 namespace spinet {
@@ -12,8 +13,32 @@ namespace {
 
 constexpr double kLargestFeature = 1e15;  // its square is still a float
 
+constexpr size_t kNumbersPerTask = size_t{1} << 14;
+
+/// NaN where the value is missing.
+float scaled(const NumberCode& number, double source) {
+  const double value = phase_of(source, number.period);
+  if (!std::isfinite(value)) return NAN;
+  return static_cast<float>(std::clamp((value - number.centre) * number.scale, -kLargestFeature, kLargestFeature));
+}
+
+size_t most_entries(const NumberCode& number) { return number.knots.empty() ? (number.marks_missing ? 1 : 0) : 2; }
+
+/// Writes sparse entries where there is known to be room.
+struct EntryWriter {
+  std::uint32_t* indices;
+  float* values;
+  size_t end;
+
+  void add(size_t col, float value) {
+    indices[end] = static_cast<std::uint32_t>(col);
+    values[end++] = value;
+  }
+};
+
 /// Shares a weight of 1 between the knots around x. Past the ends, the nearest has it all.
-void add_knot_weights(std::span<const float> knots, float x, size_t first_col, SparseMatrix& sparse) {
+template <class Sparse>
+void add_knot_weights(std::span<const float> knots, float x, size_t first_col, Sparse& sparse) {
   size_t below = 0;
   for (size_t span = knots.size() - 1; span > 1; span -= span / 2) below += knots[below + span / 2] <= x ? span / 2 : 0;
   const float share = std::clamp((x - knots[below]) / (knots[below + 1] - knots[below]), 0.0F, 1.0F);
@@ -58,21 +83,30 @@ void Encoder::lay_out(const Schema& schema) {
   if (!reads_block_directly()) sparse_cols_ += block_scale_.size();
 }
 
+/// Adds the number's sparse entries, moves `col` past its columns, and returns its dense feature.
+template <class Sparse>
+[[gnu::always_inline]] inline float Encoder::expand_number(const NumberCode& number, float x, size_t& col,
+                                                           Sparse& sparse) const {
+  if (std::isnan(x)) {
+    if (number.marks_missing) sparse.add(col + number.knots.size(), 1);
+    x = 0;
+  } else if (!number.knots.empty()) {
+    add_knot_weights(number.knots, x, col, sparse);
+  }
+  col += number.knots.size() + (number.marks_missing ? 1 : 0);
+  return clips_ ? x / std::sqrt(1 + x * x * (1.0F / 9)) : x;
+}
+
 template <class Value>
 void Encoder::encode_numbers(const Value& value_of, float* dense, SparseMatrix& sparse) const {
   size_t col = 0;
-  for (const NumberCode& number : numbers_) {
-    const double value = phase_of(value_of(number.source), number.period);
-    float x = 0;
-    if (std::isfinite(value)) {
-      x = static_cast<float>(std::clamp((value - number.centre) * number.scale, -kLargestFeature, kLargestFeature));
-      if (!number.knots.empty()) add_knot_weights(number.knots, x, col, sparse);
-    } else if (number.marks_missing) {
-      sparse.add(col + number.knots.size(), 1);
-    }
-    *dense++ = clips_ ? x / std::sqrt(1 + x * x * (1.0F / 9)) : x;
-    col += number.knots.size() + (number.marks_missing ? 1 : 0);
-  }
+  for (const NumberCode& number : numbers_)
+    *dense++ = expand_number(number, scaled(number, value_of(number.source)), col, sparse);
+}
+
+double Encoder::source_value(const Frame& frame, size_t row, size_t source) const {
+  return source < input_count_ ? frame.columns[source].numbers[row]
+                               : block_value(frame.block, row, source - input_count_);
 }
 
 void Encoder::encode_lookups(const Frame& frame, size_t row, SparseMatrix& sparse) const {
@@ -125,10 +159,7 @@ Features Encoder::view_of(size_t count, const FeatureStore& store) const {
 Features Encoder::encode(const Frame& frame, size_t first, size_t count, FeatureStore& store) const {
   start_rows(count, store);
   for (size_t i = 0, row = first; i < count; ++i, ++row) {
-    const auto value_of = [&](size_t source) -> double {
-      return source < input_count_ ? frame.columns[source].numbers[row]
-                                   : block_value(frame.block, row, source - input_count_);
-    };
+    const auto value_of = [&](size_t source) { return source_value(frame, row, source); };
     encode_numbers(value_of, store.dense.data() + i * numbers_.size(), store.sparse);
     if (sparse_cols_ == 0) continue;
     encode_lookups(frame, row, store.sparse);
@@ -156,6 +187,66 @@ Features Encoder::encode(const Frame& frame, size_t first, size_t count, Feature
     features.dense = bytes->slice_rows(first, count);
   }
   return features;
+}
+
+Features Encoder::encode_compact(const Frame& frame, FeatureStore& store) const {
+  if (numbers_.empty()) return encode(frame, 0, frame.rows, store);
+  store.dense.resize(frame.rows * numbers_.size());
+  parallel_blocks(frame.rows, ceil_div(kNumbersPerTask, numbers_.size()), [&](size_t first, size_t count) {
+    for (size_t i = 0; i < numbers_.size(); ++i) {
+      const NumberCode& number = numbers_[i];
+      const float gap = most_entries(number) > 0 ? NAN : 0;
+      for (size_t row = first; row < first + count; ++row) {
+        const float x = scaled(number, source_value(frame, row, number.source));
+        store.dense[row * numbers_.size() + i] = std::isnan(x) ? gap : x;
+      }
+    }
+  });
+  store.sparse = {.cols = sparse_cols_};
+  for (size_t row = 0; sparse_cols_ > 0 && row < frame.rows; ++row) {
+    encode_lookups(frame, row, store.sparse);
+    store.sparse.end_row();
+  }
+  return view_of(frame.rows, store);
+}
+
+// Each task writes as far in as the rows before it could reach. The gaps that they leave are closed afterwards.
+Features Encoder::expand(Features compact, FeatureStore& store) const {
+  size_t most = 0;
+  for (const NumberCode& number : numbers_) most += most_entries(number);
+  if (most == 0 && (!clips_ || numbers_.empty())) return compact;
+  const SparseView in = compact.sparse;
+  const auto looked_up = [&](size_t rows) { return in.cols > 0 ? in.offsets[rows] : 0; };
+  const auto start_of = [&](size_t row) { return row * most + looked_up(row); };
+  SparseMatrix& out = store.expanded;
+  grow(out.offsets, compact.rows + 1);
+  grow(out.indices, start_of(compact.rows));
+  grow(out.values, start_of(compact.rows));
+
+  const size_t task_rows = ceil_div(kNumbersPerTask, numbers_.size());
+  parallel_blocks(compact.rows, task_rows, [&](size_t first, size_t count) {
+    EntryWriter writer{out.indices.data(), out.values.data(), start_of(first)};
+    float* x = &store.dense[first * numbers_.size()];
+    for (size_t row = first; row < first + count; ++row) {
+      size_t col = 0;
+      for (const NumberCode& number : numbers_) *x = expand_number(number, *x, col, writer), ++x;
+      for (size_t i = looked_up(row); i < looked_up(row + 1); ++i) writer.add(in.indices[i], in.values[i]);
+      out.offsets[row + 1] = writer.end;
+    }
+  });
+  for (size_t first = 0; first < compact.rows; first += task_rows) {
+    const size_t end = std::min(first + task_rows, compact.rows);
+    const size_t gap = start_of(first) - out.offsets[first];
+    if (gap == 0) continue;
+    const auto close = [&](auto* entries) {
+      std::copy(entries + start_of(first), entries + out.offsets[end], entries + out.offsets[first]);
+    };
+    close(out.indices.data());
+    close(out.values.data());
+    for (size_t row = first; row < end; ++row) out.offsets[row + 1] -= gap;
+  }
+  compact.sparse = {out.offsets.data(), out.indices.data(), out.values.data(), compact.rows, in.cols};
+  return compact;
 }
 
 Features Encoder::encode(MatrixView<const float> values, FeatureStore& store) const {

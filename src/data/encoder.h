@@ -28,7 +28,19 @@ struct NumberCode {
 struct FeatureStore {
   AlignedVector<float> dense;
   SparseMatrix sparse;
+  SparseMatrix expanded;
 };
+
+/// Gives a buffer that is filled again and again at least this size, and room for the next time. Its values are lost.
+template <class T>
+void grow(AlignedVector<T>& buffer, size_t size) {
+  if (buffer.capacity() < size) {
+    const size_t spare = buffer.size() > 1 ? size / 16 : 0;
+    buffer = AlignedVector<T>();
+    buffer.reserve(size + spare);
+  }
+  if (buffer.size() < size) buffer.resize(size);
+}
 
 /// Turns a frame into the scaled features of a neural model.
 /// Dense: the numbers, or else a wide block, which is scaled as it is read and never copied.
@@ -47,6 +59,12 @@ class Encoder {
   Features encode(const Frame& frame, size_t first, size_t count, FeatureStore& store) const;
   /// The same for rows of raw values, one for each input and then each column of the block. All must be numbers.
   Features encode(MatrixView<const float> values, FeatureStore& store) const;
+
+  /// `encode` in two steps, for many rows. In the compact form, which caches keep, a number is its dense feature
+  /// alone: not yet clipped, and NaN where a gap matters.
+  Features encode_compact(const Frame& frame, FeatureStore& store) const;
+  /// The numbers must lie in `store`, and are clipped there.
+  Features expand(Features compact, FeatureStore& store) const;
 
   const std::vector<NumberCode>& numbers() const { return numbers_; }
   /// Whether a number's dense feature is x / sqrt(1 + (x / 3)^2), which tames outliers (Holzmueller and others, 2024).
@@ -69,6 +87,9 @@ class Encoder {
   void fit_block(const Block& block, std::span<const std::uint32_t> rows, Encoding encoding);
   template <class Value>
   void encode_numbers(const Value& value_of, float* dense, SparseMatrix& sparse) const;
+  template <class Sparse>
+  float expand_number(const NumberCode& number, float x, size_t& col, Sparse& sparse) const;
+  double source_value(const Frame& frame, size_t row, size_t source) const;
   void encode_lookups(const Frame& frame, size_t row, SparseMatrix& sparse) const;
   void start_rows(size_t count, FeatureStore& store) const;
   Features view_of(size_t count, const FeatureStore& store) const;

@@ -13,7 +13,7 @@
 namespace spinet {
 
 Schema extend_schema(Schema schema, const Table& table, std::span<const std::uint32_t> rows,
-                     const ColumnOptions& options) {
+                     const ColumnOptions& options, std::span<const ColumnSurvey> surveys) {
   const ColumnLookup lookup(table);
   for (InputSpec& input : schema.inputs) {
     const bool is_text = input.kind == ColumnKind::text;
@@ -21,7 +21,7 @@ Schema extend_schema(Schema schema, const Table& table, std::span<const std::uin
     if (!index) continue;  // binding names a column that is lacking
     ColumnOptions alike = options;
     alike.word_pairs = input.word_pairs;
-    const InputSpec found = recognize(table, table.columns[*index], rows, input.kind, alike, {}).spec;
+    const InputSpec found = recognize(table, table.columns[*index], rows, input.kind, alike, {.surveys = surveys}).spec;
 
     const size_t limit =
         is_text ? options.max_words.value_or(kDefaultMaxWords) : options.max_categories.value_or(kDefaultMaxCategories);

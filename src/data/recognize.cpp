@@ -46,22 +46,6 @@ std::vector<std::string> words_of_name(std::string_view name) {
   return words;
 }
 
-struct NumberRange {
-  double low = std::numeric_limits<double>::infinity();
-  double high = -low;
-  size_t missing = 0;
-};
-
-NumberRange range_of(std::span<const double> numbers, std::span<const std::uint32_t> rows) {
-  NumberRange range;
-  for (const std::uint32_t row : rows) {
-    range.low = std::min(range.low, numbers[row]);  // min and max keep their first argument against NaN
-    range.high = std::max(range.high, numbers[row]);
-    range.missing += std::isnan(numbers[row]);
-  }
-  return range;
-}
-
 bool are_unique_integers(std::span<const double> numbers, std::span<const std::uint32_t> rows) {
   std::vector<double> values;
   values.reserve(rows.size());
@@ -79,6 +63,28 @@ struct CountedValue {
   size_t count = 0;
 };
 
+void keep_most_frequent(std::vector<CountedValue>& values, size_t limit) {
+  if (values.size() <= limit) return;
+  std::ranges::nth_element(values, values.begin() + limit, [](const CountedValue& a, const CountedValue& b) {
+    return a.count != b.count ? a.count > b.count : a.text < b.text;
+  });
+  values.resize(limit);
+}
+
+std::vector<CountedValue> surveyed_values(const ColumnSurvey& survey) {
+  std::vector<CountedValue> values(survey.values.size());
+  for (size_t i = 0; i < values.size(); ++i) values[i] = {survey.values[i], survey.counts[i]};
+  return values;
+}
+
+std::vector<std::string> sorted_texts(std::span<const CountedValue> values) {
+  std::vector<std::string> texts;
+  texts.reserve(values.size());
+  for (const CountedValue& value : values) texts.emplace_back(value.text);
+  std::ranges::sort(texts);
+  return texts;
+}
+
 class Recognizer {
  public:
   Recognizer(const Table& table, const Column& column, std::span<const std::uint32_t> rows,
@@ -88,6 +94,7 @@ class Recognizer {
         rows_(rows),
         options_(options),
         rules_(rules),
+        row_count_(rows.size()),
         result_{.spec = {.name = column.name}} {}
 
   Recognized guess() && {
@@ -117,6 +124,15 @@ class Recognizer {
   }
 
  private:
+  /// What is known of all rows, where this table is their sample.
+  const ColumnSurvey* surveyed(ColumnSurvey::Subject subject) {
+    if (rules_.surveys.empty()) return nullptr;
+    const ColumnSurvey& survey = rules_.surveys[&column_ - table_.columns.data()];
+    if (survey.subject != subject) return nullptr;
+    row_count_ = survey.rows;
+    return &survey;
+  }
+
   void guess_from_text(std::span<const std::uint32_t> counts) {
     const Census numbers =
         take_census(column_, counts, [&](std::string_view cell) { return !!parse_number(cell, table_.layout.marks); });
@@ -183,23 +199,31 @@ class Recognizer {
     VocabularyRules rules{.max_words = options_.max_words.value_or(kDefaultMaxWords), .pairs = spec.word_pairs};
     // In a handful of rows hardly any word repeats.
     if (rows_.size() >= kRowsThatRepeatWords) rules.min_rows = rules_.min_word_rows;
-    LearntWords learnt = learn_words(text, counts, rules);
-    spec.categories = std::move(learnt.vocabulary);
-    result_.word_counts = std::move(learnt.counts);
-    const size_t cells = std::accumulate(counts.begin(), counts.end(), size_t{0});
-    finish(counted(spec.categories.size(), "word") + (spec.word_pairs ? " and pairs" : ""), rows_.size() - cells,
+    size_t missing = rows_.size() - std::accumulate(counts.begin(), counts.end(), size_t{0});
+    if (const ColumnSurvey* survey = surveyed(ColumnSurvey::Subject::words)) {
+      std::vector<CountedValue> words = surveyed_values(*survey);
+      std::erase_if(words, [&](const CountedValue& word) { return word.count < rules.min_rows; });
+      keep_most_frequent(words, rules.max_words);
+      spec.categories = sorted_texts(words);
+      missing = survey->range.missing;
+    } else {
+      LearntWords learnt = learn_words(text, counts, rules);
+      spec.categories = std::move(learnt.vocabulary);
+      result_.word_counts = std::move(learnt.counts);
+    }
+    finish(counted(spec.categories.size(), "word") + (spec.word_pairs ? " and pairs" : ""), missing,
            spec.categories.empty());
   }
 
   void use_numbers(bool may_be_boolean) {
     Converted converted{.numbers = column_.numbers};
-    NumberRange range = column_.is_numeric() ? range_of(converted.numbers, rows_) : NumberRange();
+    NumberRange range = column_.is_numeric() ? NumberRange::of(converted.numbers, rows_) : NumberRange();
     if (std::isinf(range.low) || std::isinf(range.high)) {  // text, or numbers whose infinities must become gaps
       converted = to_numbers(table_, column_, Strays::missing);
-      range = range_of(converted.numbers, rows_);
+      range = NumberRange::of(converted.numbers, rows_);
     }
-    const auto is_between = [&](std::uint32_t row) { return converted.numbers[row] > 0 && converted.numbers[row] < 1; };
-    const bool binary = may_be_boolean && range.low == 0 && range.high == 1 && std::ranges::none_of(rows_, is_between);
+    if (const ColumnSurvey* survey = surveyed(ColumnSurvey::Subject::numbers)) range = survey->range;
+    const bool binary = may_be_boolean && range.is_binary();
     describe(binary ? ColumnKind::boolean : ColumnKind::number, range,
              binary ? "0 or 1" : fmt::format("{:.6g} to {:.6g}", range.low, range.high));
     if (result_.verdict == Verdict::used && !binary && table_.has_header && is_id_name(column_.name) &&
@@ -210,13 +234,13 @@ class Recognizer {
 
   void use_booleans() {
     result_.spec.is_spelled = true;
-    describe(ColumnKind::boolean, range_of(to_booleans(column_).numbers, rows_), "yes or no");
+    describe(ColumnKind::boolean, NumberRange::of(to_booleans(column_).numbers, rows_), "yes or no");
   }
 
   void use_dates() {
     std::optional<DateOrder>& order = result_.spec.date_order = options_.date_order;
     if (!order) order = settle_date_order(table_, column_, kAskForDateOrder);
-    const NumberRange range = range_of(to_dates(table_, column_, order, Strays::missing).numbers, rows_);
+    const NumberRange range = NumberRange::of(to_dates(table_, column_, order, Strays::missing).numbers, rows_);
     const std::string span = range.low <= range.high ? spell_date(range.low) + " to " + spell_date(range.high) : "";
     describe(ColumnKind::date, range, order ? fmt::format("{}, read as {}", span, name_of(*order)) : span);
   }
@@ -229,15 +253,17 @@ class Recognizer {
   // One value and gaps is no constant: where the gaps are may say something.
   void finish(std::string values, size_t missing, bool has_one_value) {
     result_.detail = missing == 0 ? std::move(values) : fmt::format("{}, {} missing", values, missing);
-    if (missing == rows_.size()) result_.detail = "empty";
-    if (missing == rows_.size() || (missing == 0 && has_one_value)) result_.verdict = Verdict::constant;
+    if (missing == row_count_) result_.detail = "empty";
+    if (missing == row_count_ || (missing == 0 && has_one_value)) result_.verdict = Verdict::constant;
   }
 
   void use_categories(const Column& text, std::span<const std::uint32_t> counts) {
-    std::vector<CountedValue> values = distinct_values(text, counts);
+    const ColumnSurvey* survey = surveyed(ColumnSurvey::Subject::categories);
+    std::vector<CountedValue> values = survey != nullptr ? surveyed_values(*survey) : distinct_values(text, counts);
     const size_t distinct = values.size();
     size_t cells = 0;
     for (const CountedValue& value : values) cells += value.count;
+    if (survey != nullptr) cells = row_count_ - survey->range.missing;  // it may have forgotten the rarest values
 
     const size_t limit = options_.max_categories.value_or(kDefaultMaxCategories);
     if (distinct > (options_.max_categories ? limit : kFewValues)) {
@@ -247,21 +273,15 @@ class Recognizer {
     if (!options_.max_categories && values.size() > kManyValues) {  // nearly an ID: a few rows would be learnt by heart
       std::erase_if(values, [](const CountedValue& value) { return value.count < 3; });
     }
-    if (values.size() > limit) {
-      std::ranges::nth_element(values, values.begin() + limit, [](const CountedValue& a, const CountedValue& b) {
-        return a.count != b.count ? a.count > b.count : a.text < b.text;
-      });
-      values.resize(limit);
-    }
+    keep_most_frequent(values, limit);
     InputSpec& spec = result_.spec;
     spec.kind = ColumnKind::category;
     spec.has_rare = values.size() < distinct;
-    for (const CountedValue& value : values) spec.categories.emplace_back(value.text);
-    std::ranges::sort(spec.categories);
+    spec.categories = sorted_texts(values);
 
     const std::string rare = spec.has_rare ? fmt::format(" ({} rare ones pooled)", distinct - values.size()) : "";
-    finish(counted(distinct, "value") + rare, rows_.size() - cells, distinct == 1);
-    const bool unique = cells >= kCellsThatShowUniqueness ? 100 * distinct >= 95 * cells && 2 * cells > rows_.size()
+    finish(counted(distinct, "value") + rare, row_count_ - cells, distinct == 1);
+    const bool unique = cells >= kCellsThatShowUniqueness ? 100 * distinct >= 95 * cells && 2 * cells > row_count_
                                                           : distinct == cells && is_id_name(column_.name);
     if (result_.verdict == Verdict::used && unique) result_.verdict = Verdict::id;
     if (result_.notice.empty()) note_case_variants();
@@ -304,6 +324,7 @@ class Recognizer {
   std::span<const std::uint32_t> rows_;
   const ColumnOptions& options_;
   const SchemaRules& rules_;
+  size_t row_count_;  // that the summary speaks of
   Recognized result_;
 };
 

@@ -9,6 +9,7 @@
 
 #include "core/json.h"
 #include "data/frame.h"
+#include "data/survey.h"
 #include "spinet/columns.h"
 #include "spinet/read.h"
 #include "spinet/run.h"
@@ -46,10 +47,11 @@ struct Schema {
 
 /// What a model needs of a schema.
 struct SchemaRules {
-  bool keep_constant = false;         ///< For models of the inputs themselves.
-  bool numbers_stay_numbers = false;  ///< Even those that are only 0 and 1 in training.
-  size_t min_word_rows = 1;           ///< A word in fewer rows is left out of the vocabulary.
-  bool grows = false;                 ///< A resumed model takes in new categories, words and classes.
+  bool keep_constant = false;             ///< For models of the inputs themselves.
+  bool numbers_stay_numbers = false;      ///< Even those that are only 0 and 1 in training.
+  size_t min_word_rows = 1;               ///< A word in fewer rows is left out of the vocabulary.
+  bool grows = false;                     ///< A resumed model takes in new categories, words and classes.
+  std::span<const ColumnSurvey> surveys;  ///< Where the table is a sample: one for each of its columns.
 };
 
 /// The word counts that learning a table's vocabularies has made, in the order of the text inputs.

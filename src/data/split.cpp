@@ -130,15 +130,16 @@ class Splitter {
   std::vector<std::uint32_t> part_of_;  // for each group; `count_` is the part that always trains
 };
 
-Converted times_of(const Table& table, const Column& column, const ColumnOptions& options) {
+}  // namespace
+
+Converted times_of(const Table& table, const std::string& name, std::optional<DateOrder>& order) {
+  const Column& column = require_column(table, name, "--order-by");
   if (column.is_numeric() || std::ranges::none_of(column.levels, could_be_date)) {
     return to_numbers(table, column, Strays::refuse);
   }
-  const auto order = options.date_order ? options.date_order : settle_date_order(table, column, kAskForDateOrder);
+  if (!order) order = settle_date_order(table, column, kAskForDateOrder);
   return to_dates(table, column, order, Strays::refuse);
 }
-
-}  // namespace
 
 std::vector<Split> make_splits(const Table& table, const TargetValues& targets, const ColumnOptions& options,
                                size_t count, double fraction, std::uint64_t seed) {
@@ -148,7 +149,8 @@ std::vector<Split> make_splits(const Table& table, const TargetValues& targets, 
   if (options.order_by.empty()) {
     splitter.deal(seed);
   } else {
-    splitter.hold_latest(times_of(table, require_column(table, options.order_by, "--order-by"), options).numbers);
+    std::optional<DateOrder> order = options.date_order;
+    splitter.hold_latest(times_of(table, options.order_by, order).numbers);
   }
   splitter.keep_every_class();
   std::vector<Split> splits(count);

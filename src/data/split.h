@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "data/convert.h"
 #include "data/target.h"
 
 namespace spinet {
@@ -19,5 +20,8 @@ struct Split {
 /// A validation part may come out empty in a tiny table.
 std::vector<Split> make_splits(const Table& table, const TargetValues& targets, const ColumnOptions& options,
                                size_t count, double fraction, std::uint64_t seed);
+
+/// The numbers or dates of the column that --order-by names. Sets `order` if the dates need one and it is unset.
+Converted times_of(const Table& table, const std::string& name, std::optional<DateOrder>& order);
 
 }  // namespace spinet

@@ -25,21 +25,6 @@ namespace {
 constexpr size_t kFewClasses = 20;
 constexpr std::int32_t kNoLabel = -2;
 
-std::vector<const Column*> find_targets(const Table& table, const ColumnOptions& options) {
-  std::vector<const Column*> columns;
-  for (const std::string& name : options.target) {
-    const Column* column = &require_column(table, name, "--target");
-    if (std::ranges::find(columns, column) != columns.end()) refuse("--target names '{}' twice", column->name);
-    columns.push_back(column);
-  }
-  if (!columns.empty()) return columns;
-  if (const Column* labels = find_column(table, "label")) return {labels};
-  if (table.layout.format == FileFormat::arff && !table.columns.empty()) return {&table.columns.back()};  // as in Weka
-  if (table.columns.empty()) refuse("{} has no labels; give a file of them with --labels", table.source);
-  refuse("say which column to predict with --target. The columns of {} are {}", table.source,
-         ColumnLookup(table).list_names());
-}
-
 /// A text target's numbers, if it holds nothing else but marks for missing values.
 std::optional<Converted> numbers_of_target(const Table& table, const Column& column, std::optional<Task> task) {
   if (!column.is_numeric()) {
@@ -220,6 +205,21 @@ void bind_weights(const Table& table, const Column& column, TargetValues& values
 }
 
 }  // namespace
+
+std::vector<const Column*> find_targets(const Table& table, const ColumnOptions& options) {
+  std::vector<const Column*> columns;
+  for (const std::string& name : options.target) {
+    const Column* column = &require_column(table, name, "--target");
+    if (std::ranges::find(columns, column) != columns.end()) refuse("--target names '{}' twice", column->name);
+    columns.push_back(column);
+  }
+  if (!columns.empty()) return columns;
+  if (const Column* labels = find_column(table, "label")) return {labels};
+  if (table.layout.format == FileFormat::arff && !table.columns.empty()) return {&table.columns.back()};  // as in Weka
+  if (table.columns.empty()) refuse("{} has no labels; give a file of them with --labels", table.source);
+  refuse("say which column to predict with --target. The columns of {} are {}", table.source,
+         ColumnLookup(table).list_names());
+}
 
 TargetSpec infer_target(const Table& table, const ColumnOptions& options) {
   check_lengths(table);

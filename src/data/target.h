@@ -40,6 +40,9 @@ struct TargetValues {
   std::vector<float> weights;         ///< Empty where no column of weights is named.
 };
 
+/// The columns that the options name, or else the labels that came with the file.
+std::vector<const Column*> find_targets(const Table& table, const ColumnOptions& options);
+
 /// Finds the target columns, the task and the labels. Refuses a target with one class.
 TargetSpec infer_target(const Table& table, const ColumnOptions& options);
 

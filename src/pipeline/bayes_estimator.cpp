@@ -6,12 +6,14 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/archive.h"
 #include "core/errors.h"
 #include "core/text.h"
 #include "data/column_lookup.h"
 #include "models/bayes/choose.h"
 #include "pipeline/supervised.h"
 #include "spinet/model.h"
+#include "stream/row_stream.h"
 
 namespace spinet {
 namespace {
@@ -144,6 +146,39 @@ void note_distributions(std::span<const bayes::Term> terms, Schema& schema) {
   }
 }
 
+/// A table and a stream of the same rows give the same sample, and so the same terms.
+std::vector<bayes::Term> choose_terms(const TrainingInput& input, const TrainingData& training,
+                                      const Pipeline& pipeline, const bayes::Batch& batch, const bayes::Wishes& wishes,
+                                      const Run& run) {
+  double weight = training.mean_weight.value_or(1) * static_cast<double>(pipeline.history.rows);
+  if (input.stream == nullptr && !batch.weights.empty()) {
+    weight = 0;
+    for (const size_t row : batch.rows) weight += batch.weight(row);
+  }
+  return bayes::choose_terms(batch, pipeline.target.outputs(), wishes, weight, [&](size_t count) -> bayes::Sample {
+    FairRows fair = input.stream == nullptr ? draw_fairly(input.table, batch.rows, count, run.seed)
+                                            : input.stream->sample().fair.among(batch.rows, count);
+    return {std::move(fair.rows), std::move(fair.copies)};
+  });
+}
+
+/// Each rank sums up its own rows, and then all merge the sums in the same order.
+void add_stream(const TrainingInput& input, const TrainingData& training, const Pipeline& pipeline,
+                const TrainOptions& options, const Run& run, bayes::Statistics& statistics) {
+  bayes::Statistics own({statistics.terms().begin(), statistics.terms().end()}, statistics.classes());
+  for_each_labelled_batch(input, training, pipeline, options, run,
+                          [&](const Table& /*table*/, const LabelledFrame& data) {
+                            const std::vector<bayes::Input> inputs = training_inputs(pipeline.schema, data.frame);
+                            if (!data.targets.rows.empty())
+                              own.add({inputs, data.targets.rows, data.targets.classes, data.targets.weights});
+                          });
+  if (run.ranks == nullptr) return statistics.merge(std::move(own));
+  for (const std::string& message : run.ranks->gather(pack(own))) {
+    unpack(message, own);
+    statistics.merge(own);
+  }
+}
+
 }  // namespace
 
 BayesEstimator::BayesEstimator(const Schema& schema, bayes::Classifier classifier)
@@ -154,7 +189,7 @@ BayesEstimator::BayesEstimator(const Schema& schema, bayes::Classifier classifie
   }
 }
 
-Pipeline BayesEstimator::train(const Table& data, const TrainOptions& options, const Run& run) {
+Pipeline BayesEstimator::train(const TrainingInput& input, const TrainOptions& options, const Run& run) {
   const BayesOptions& given = options.bayes;
   const Pipeline* resumed = options.resume == nullptr ? nullptr : &options.resume->pipeline();
   if (resumed != nullptr && (!given.distribution.empty() || given.bins || given.binarize)) {
@@ -167,7 +202,7 @@ Pipeline BayesEstimator::train(const Table& data, const TrainOptions& options, c
   TrainOptions unreported = options;
   unreported.on_columns = nullptr;
   Pipeline pipeline;
-  const TrainingData training = prepare_training(data, unreported, rules, 1, 0, run, pipeline);
+  const TrainingData training = prepare_training(input, unreported, rules, 1, 0, run, pipeline);
   if (pipeline.target.task != Task::classification) {
     refuse(
         "naive Bayes tells classes apart, but the task is regression; give --task classification, or try --model "
@@ -179,15 +214,15 @@ Pipeline BayesEstimator::train(const Table& data, const TrainOptions& options, c
   const size_t classes = pipeline.target.outputs();
   const auto* earlier =
       resumed == nullptr ? nullptr : &static_cast<const BayesEstimator&>(*resumed->estimator).classifier();
-  const bayes::Wishes wishes{wished_distributions(given.distribution, data, inputs), given.bins,
+  const bayes::Wishes wishes{wished_distributions(given.distribution, input.table, inputs), given.bins,
                              given.binarize.value_or(0)};
-  bayes::Statistics statistics = earlier != nullptr
-                                     ? resumed_statistics(*resumed, *earlier, pipeline.target)
-                                     : bayes::Statistics(bayes::choose_terms(batch, classes, wishes), classes);
+  bayes::Statistics statistics =
+      earlier != nullptr ? resumed_statistics(*resumed, *earlier, pipeline.target)
+                         : bayes::Statistics(choose_terms(input, training, pipeline, batch, wishes, run), classes);
   note_distributions(statistics.terms(), pipeline.schema);
   if (options.on_columns) options.on_columns(describe_columns(pipeline));
 
-  statistics.add(batch);
+  input.stream == nullptr ? statistics.add(batch) : add_stream(input, training, pipeline, options, run, statistics);
   if (resumed != nullptr) pipeline.history.rows += resumed->history.rows;
   bayes::Estimation estimation = estimation_for(given, earlier != nullptr ? earlier->estimation() : bayes::Estimation(),
                                                 pipeline.target, statistics);

@@ -10,7 +10,7 @@ class BayesEstimator final : public Estimator {
  public:
   BayesEstimator(const Schema& schema, bayes::Classifier classifier);
 
-  static Pipeline train(const Table& data, const TrainOptions& options, const Run& run);
+  static Pipeline train(const TrainingInput& input, const TrainOptions& options, const Run& run);
   static std::unique_ptr<const Estimator> load(const Pipeline& pipeline, const State& state);
 
   void predict(const Frame& frame, size_t first, size_t count, Predictions& out, size_t at) const override;

@@ -231,10 +231,12 @@ std::vector<std::string_view> machine_options(std::vector<std::string_view> own)
 }  // namespace
 
 Kind boltzmann_kind() {
-  return {"boltzmann", machine_options({"temperature", "states", "edges"}), train_machine<false>,
+  return {"boltzmann", machine_options({"temperature", "states", "edges"}), train_in_memory<train_machine<false>>,
           load_machine<boltzmann::General>};
 }
 
-Kind rbm_kind() { return {"rbm", machine_options({}), train_machine<true>, load_machine<boltzmann::Restricted>}; }
+Kind rbm_kind() {
+  return {"rbm", machine_options({}), train_in_memory<train_machine<true>>, load_machine<boltzmann::Restricted>};
+}
 
 }  // namespace spinet

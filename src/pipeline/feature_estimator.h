@@ -18,7 +18,8 @@ class FeatureEstimator final : public Estimator {
   FeatureEstimator(Encoder encoder, TargetScaling scaling, std::unique_ptr<const Predictor> predictor)
       : encoder_(std::move(encoder)), scaling_(std::move(scaling)), predictor_(std::move(predictor)) {}
 
-  static Pipeline train(const FeatureModel& model, const Table& data, const TrainOptions& options, const Run& run);
+  static Pipeline train(const FeatureModel& model, const TrainingInput& input, const TrainOptions& options,
+                        const Run& run);
   static std::unique_ptr<const Estimator> load(const FeatureModel& model, const Pipeline& pipeline, const State& state);
 
   void predict(const Frame& frame, size_t first, size_t count, Predictions& out, size_t at) const override;
@@ -43,8 +44,8 @@ Kind feature_kind(std::string_view name, std::vector<std::string_view> options, 
                   decltype(Kind::explainer) explainer = nullptr) {
   return {name,
           std::move(options),
-          [](const Table& data, const TrainOptions& given, const Run& run) {
-            return FeatureEstimator::train(kModel, data, given, run);
+          [](const TrainingInput& input, const TrainOptions& given, const Run& run) {
+            return FeatureEstimator::train(kModel, input, given, run);
           },
           [](const Pipeline& pipeline, const State& state) { return FeatureEstimator::load(kModel, pipeline, state); },
           std::move(tasks),

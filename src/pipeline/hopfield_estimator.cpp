@@ -172,7 +172,7 @@ std::unique_ptr<const Estimator> load_hopfield(const Pipeline& pipeline, const S
 Kind hopfield_kind() {
   return {.name = "hopfield",
           .options = {"rule", "sharpness", "degree", "dreams", "epochs", "learning-rate"},
-          .train = train_hopfield,
+          .train = train_in_memory<train_hopfield>,
           .load = load_hopfield,
           .reads_bits = true};
 }

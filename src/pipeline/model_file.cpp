@@ -8,6 +8,7 @@ namespace spinet {
 namespace {
 
 constexpr int kFormatVersion = 1;
+constexpr const char* kCheckpointTensor = "checkpoint";
 
 // JSON has no NaN or infinity, and writes them as null.
 double number_from(const Json& json) { return json.is_null() ? NAN : json.get<double>(); }
@@ -51,7 +52,10 @@ History history_from(const Json& json) {
 }  // namespace
 
 void write_model(const Pipeline& pipeline, ByteSink write) {
-  const State state = pipeline.estimator->state();
+  State state = pipeline.estimator->state();
+  if (const std::string& bytes = pipeline.checkpoint; !bytes.empty()) {
+    state.tensors[kCheckpointTensor] = {{bytes.size()}, std::vector<std::uint8_t>(bytes.begin(), bytes.end())};
+  }
   write_safetensors({{"format_version", kFormatVersion},
                      {"kind", pipeline.kind->name},
                      {"settings", state.settings},
@@ -73,6 +77,10 @@ Pipeline read_model(std::string_view bytes, std::string_view name, std::string* 
     Pipeline pipeline{&find_kind(json.at("kind").get<std::string>()), json.at("columns").get<Schema>(),
                       json.at("target").get<TargetSpec>(), history_from(json.at("history"))};
     pipeline.estimator = pipeline.kind->load(pipeline, state);
+    if (state.tensors.contains(kCheckpointTensor)) {
+      const auto saved = state.values<std::uint8_t>(kCheckpointTensor, {state.extent(kCheckpointTensor, 0)});
+      pipeline.checkpoint.assign(saved.begin(), saved.end());
+    }
     return pipeline;
   } catch (const Json::exception& error) {
     refuse("cannot open {}: its description is incomplete ({})", name, error.what());

@@ -8,6 +8,7 @@
 #include "core/state.h"
 #include "data/schema.h"
 #include "data/target.h"
+#include "pipeline/training_input.h"
 #include "spinet/results.h"
 #include "spinet/train_options.h"
 
@@ -45,6 +46,7 @@ struct Pipeline {
   TargetSpec target;
   History history;
   std::unique_ptr<const Estimator> estimator;
+  std::string checkpoint;  ///< The bytes of a Checkpoint; empty in a finished model.
 };
 
 /// A kind of model.
@@ -53,16 +55,22 @@ struct Kind {
   /// The names of the options that it uses, from `options_of(TrainOptions&)`, and "validation" if it takes a file.
   std::vector<std::string_view> options;
   /// Fills everything but `kind`.
-  Pipeline (*train)(const Table& data, const TrainOptions& options, const Run& run);
+  Pipeline (*train)(const TrainingInput& input, const TrainOptions& options, const Run& run);
   /// `pipeline` has all but its estimator. Refuses a state that does not fit it.
   std::unique_ptr<const Estimator> (*load)(const Pipeline& pipeline, const State& state);
-  /// The tasks for which `compare` tries it.
+  /// The tasks that it learns from a target; none for an unsupervised kind.
   std::vector<Task> tasks;
   /// Null for a model that is no sum of parts. The result borrows from the pipeline.
   std::unique_ptr<Explainer> (*explainer)(const Pipeline& pipeline) = nullptr;
   /// Whether its files are read with `ReadOptions::as_bits`.
   bool reads_bits = false;
 };
+
+/// `Kind::train` for a kind that is never streamed.
+template <auto kTrain>
+Pipeline train_in_memory(const TrainingInput& input, const TrainOptions& options, const Run& run) {
+  return kTrain(input.table, options, run);
+}
 
 std::span<const Kind> all_kinds();
 

@@ -11,7 +11,9 @@
 #include "data/extend.h"
 #include "data/levels.h"
 #include "data/moments.h"
+#include "pipeline/stream_totals.h"
 #include "spinet/model.h"
+#include "stream/row_stream.h"
 #include "train/metrics.h"
 
 namespace spinet {
@@ -19,18 +21,17 @@ namespace {
 
 std::vector<double> class_totals(const TargetValues& targets, size_t classes) {
   std::vector<double> totals(classes);
-  for (const size_t row : targets.rows) {
+  for (const size_t row : targets.classes.empty() ? RowList() : RowList(targets.rows)) {
     if (targets.classes[row] >= 0) totals[targets.classes[row]] += targets.weights.empty() ? 1 : targets.weights[row];
   }
   return totals;
 }
 
 std::vector<double> class_factors(const TargetSpec& target, std::span<const std::string> items,
-                                  const TargetValues& training) {
+                                  std::span<const double> totals) {
   if (target.task != Task::classification) refuse("--class-weight needs classes, but the task is regression");
   std::vector<double> factors(target.labels.size(), 1);
   if (items.size() == 1 && fold_case(items[0]) == "balanced") {
-    const std::vector<double> totals = class_totals(training, factors.size());
     const double mean = std::accumulate(totals.begin(), totals.end(), 0.0) / static_cast<double>(totals.size());
     for (size_t c = 0; c < factors.size(); ++c) factors[c] = totals[c] > 0 ? mean / totals[c] : 1;
     return factors;
@@ -54,6 +55,53 @@ void refuse_new_classes(const Table& data, const TargetValues& targets, bool is_
     refuse("{}: the resumed model has no output for this row's class; train a new model on all the data",
            data.locate(row));
   }
+}
+
+void weigh_rows(std::span<const double> factors, TargetValues& targets) {
+  apply_class_factors(factors, targets);
+  if (!targets.weights.empty()) std::erase_if(targets.rows, [&](size_t row) { return targets.weights[row] == 0; });
+}
+
+TargetSpec choose_target(const TrainingInput& input, const TrainOptions& options, bool grows) {
+  const bool has_labels = input.stream != nullptr && !input.stream->labels().columns.empty();
+  const Table& labels = has_labels ? input.stream->labels() : input.table;
+  if (options.resume != nullptr) {
+    const TargetSpec& resumed = options.resume->pipeline().target;
+    return grows ? extend_target(resumed, labels) : resumed;
+  }
+  ColumnOptions columns = options.columns;
+  if (has_labels) columns.target = {labels.columns[0].name};
+  return infer_target(labels, columns);
+}
+
+void split_rows(const TrainingInput& input, const TrainOptions& options, size_t folds, const Run& run,
+                TrainingData& result) {
+  const ColumnOptions& columns = options.columns;
+  const double share = result.validation_share;
+  if (share == 0 && !(columns.split_by.empty() && columns.order_by.empty())) {
+    refuse("--split-by and --order-by shape a validation split, and there is none; add --validation-split 0.1");
+  }
+  // Past this many, the held-out parts would overlap; the further nets then share the folds.
+  const size_t distinct = share > 0 ? std::clamp<size_t>(1 / share, 1, folds) : 1;
+  result.held_out_parts = columns.order_by.empty() ? distinct : 1;
+  result.splits = share > 0 && input.stream == nullptr
+                      ? make_splits(input.table, result.rows.targets, columns, distinct, share, run.seed)
+                      : std::vector<Split>(distinct, {result.rows.targets.rows});
+  while (result.splits.size() < folds) result.splits.push_back(result.splits[result.splits.size() % distinct]);
+  const std::vector<std::uint32_t>& other = result.splits[std::min<size_t>(1, distinct - 1)].train;
+  std::ranges::set_union(result.splits[0].train, other, std::back_inserter(result.fitted));
+}
+
+/// The rows of a stream that train, and their mean weight.
+std::pair<size_t, double> weigh_stream(const StreamTotals& totals, std::span<const double> factors) {
+  double rows = 0;
+  double weight = 0;
+  for (size_t c = 0; c < totals.rows.size(); ++c) {
+    const double factor = factors.empty() ? 1 : factors[c];
+    rows += factor > 0 ? totals.rows[c] : 0;
+    weight += factor * totals.weights[c];
+  }
+  return {static_cast<size_t>(rows), weight / rows};
 }
 
 /// The mean squared error of the model on some runs of rows from all over the table, and that of a constant answer.
@@ -107,51 +155,69 @@ std::vector<std::optional<double>> values_by_class(const TargetSpec& target, std
   return values;
 }
 
-TrainingData prepare_training(const Table& data, const TrainOptions& options, const SchemaRules& rules, size_t folds,
+TrainingData prepare_training(const TrainingInput& input, const TrainOptions& options, SchemaRules rules, size_t folds,
                               double validation_share, const Run& run, Pipeline& pipeline) {
+  const Table& data = input.table;
   const Pipeline* resumed = options.resume == nullptr ? nullptr : &options.resume->pipeline();
-  pipeline.target = resumed != nullptr ? resumed->target : infer_target(data, options.columns);
-  const bool grows = resumed != nullptr && rules.grows;
-  if (grows) pipeline.target = extend_target(pipeline.target, data);
+  const bool is_whole = input.stream == nullptr;
+  const TargetSpec& target = pipeline.target = choose_target(input, options, rules.grows);
   TrainingData result;
-  TargetValues& targets = result.rows.targets = spinet::bind(pipeline.target, data, options.columns.weight, run);
+  TargetValues& targets = result.rows.targets =
+      spinet::bind(target, data, options.columns.weight, is_whole ? run : Run{});
   if (!options.rows.empty()) keep_only(options.rows, targets.rows);
   refuse_new_classes(data, targets, resumed != nullptr);
-  if (!options.class_weight.empty())
-    result.class_factors = class_factors(pipeline.target, options.class_weight, targets);
-  apply_class_factors(result.class_factors, targets);
-  if (!targets.weights.empty()) std::erase_if(targets.rows, [&](size_t row) { return targets.weights[row] == 0; });
-  if (targets.rows.empty()) refuse("{}: no row has both a target and a weight above 0", data.source);
-
-  if (options.validation != nullptr) validation_share = 0;
-  validation_share = options.validation_split.value_or(validation_share);
-  if (validation_share == 0 && !(options.columns.split_by.empty() && options.columns.order_by.empty())) {
-    refuse("--split-by and --order-by shape a validation split, and there is none; add --validation-split 0.1");
+  StreamTotals totals;
+  if (!is_whole) {
+    const Schema draft = resumed == nullptr ? infer_schema(data, targets.rows, target.names, options.columns, rules, {})
+                                            : (rules.grows ? resumed->schema : Schema());
+    totals = total_stream(*input.stream, target, draft, options, run);
+    rules.surveys = totals.surveys;
   }
-  // Past this many, the held-out parts would overlap; the further nets then share the folds.
-  const size_t distinct = validation_share > 0 ? std::clamp<size_t>(1 / validation_share, 1, folds) : 1;
-  result.splits = validation_share > 0
-                      ? make_splits(data, targets, options.columns, distinct, validation_share, run.seed)
-                      : std::vector<Split>{{targets.rows}};
-  while (result.splits.size() < folds) result.splits.push_back(result.splits[result.splits.size() % distinct]);
-  const std::vector<std::uint32_t>& other = result.splits[std::min<size_t>(1, distinct - 1)].train;
-  std::set_union(result.splits[0].train.begin(), result.splits[0].train.end(), other.begin(), other.end(),
-                 std::back_inserter(result.fitted));
+  if (!options.class_weight.empty()) {
+    result.class_factors = class_factors(target, options.class_weight,
+                                         is_whole ? class_totals(targets, target.labels.size()) : totals.weights);
+  }
+  weigh_rows(result.class_factors, targets);
+  if (targets.rows.empty()) refuse("{}: no row has both a target and a weight above 0", data.source);
+  result.validation_share = options.validation_split.value_or(options.validation != nullptr ? 0 : validation_share);
+  split_rows(input, options, folds, run, result);
 
   WordCounts words;
-  pipeline.schema = resumed != nullptr
-                        ? resumed->schema
-                        : infer_schema(data, result.fitted, pipeline.target.names, options.columns, rules, run, &words);
-  if (grows) pipeline.schema = extend_schema(std::move(pipeline.schema), data, result.fitted, options.columns);
+  if (resumed == nullptr) {
+    pipeline.schema =
+        infer_schema(data, result.fitted, target.names, options.columns, rules, run, is_whole ? &words : nullptr);
+  } else {
+    pipeline.schema = rules.grows ? extend_schema(resumed->schema, data, result.fitted, options.columns, rules.surveys)
+                                  : resumed->schema;
+    pipeline.history = resumed->history;
+  }
   if (options.on_columns) options.on_columns(describe_columns(pipeline));
-  result.rows.frame = spinet::bind(pipeline.schema, data, resumed != nullptr ? run : Run{}, std::move(words));
+  result.rows.frame =
+      spinet::bind(pipeline.schema, data, resumed != nullptr && is_whole ? run : Run{}, std::move(words));
 
-  if (resumed != nullptr) pipeline.history = resumed->history;
-  pipeline.history.rows = result.fitted.size();
-  pipeline.history.validation_rows = 0;
-  const size_t held_out_parts = options.columns.order_by.empty() ? distinct : 1;
-  for (size_t i = 0; i < held_out_parts; ++i) pipeline.history.validation_rows += result.splits[i].validation.size();
+  History& history = pipeline.history;
+  history.rows = result.fitted.size();
+  if (!is_whole) std::tie(history.rows, result.mean_weight) = weigh_stream(totals, result.class_factors);
+  history.validation_rows = 0;
+  for (size_t i = 0; i < result.held_out_parts; ++i) history.validation_rows += result.splits[i].validation.size();
   return result;
+}
+
+TargetValues training_targets(const TargetSpec& target, const Table& part, const TrainOptions& options,
+                              std::span<const double> factors) {
+  TargetValues targets = spinet::bind(target, part, options.columns.weight, Run{});
+  refuse_new_classes(part, targets, options.resume != nullptr);
+  weigh_rows(factors, targets);
+  return targets;
+}
+
+void for_each_labelled_batch(const TrainingInput& input, const TrainingData& training, const Pipeline& pipeline,
+                             const TrainOptions& options, const Run& run,
+                             FunctionRef<void(const Table&, const LabelledFrame&)> visit) {
+  input.stream->for_each_batch("encoding", run, [&](const Table& batch) {
+    visit(batch, {spinet::bind(pipeline.schema, batch, {}),
+                  training_targets(pipeline.target, batch, options, training.class_factors)});
+  });
 }
 
 LabelledFrame bind_labelled(const Pipeline& pipeline, const Table& table, const Run& run) {

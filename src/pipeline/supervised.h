@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "data/split.h"
@@ -14,17 +15,30 @@ struct LabelledFrame {
   TargetValues targets;  ///< Its weights include the class weights.
 };
 
+/// Of a stream, the rows are its sample's, and the splits hold none of them out.
 struct TrainingData {
   LabelledFrame rows;
+  double validation_share = 0;  ///< Of the rows, in each part.
+  size_t held_out_parts = 1;    ///< Further splits share these.
   std::vector<Split> splits;
   std::vector<std::uint32_t> fitted;  ///< The rows that some split trains on. Encoders see only these.
   std::vector<double> class_factors;  ///< From the class weights; empty without them.
+  std::optional<double> mean_weight;  ///< Of a stream's rows, with those factors.
 };
 
 /// Decides the pipeline's target and schema, or takes them from the resumed model; splits the rows; reports the
 /// columns; and starts the history. Rows with a weight of 0 are left out.
-TrainingData prepare_training(const Table& data, const TrainOptions& options, const SchemaRules& rules, size_t folds,
+TrainingData prepare_training(const TrainingInput& input, const TrainOptions& options, SchemaRules rules, size_t folds,
                               double validation_share, const Run& run, Pipeline& pipeline);
+
+/// The targets of some of the training rows, with the class factors. Those with a weight of 0 are left out.
+TargetValues training_targets(const TargetSpec& target, const Table& part, const TrainOptions& options,
+                              std::span<const double> factors);
+
+/// Visits this rank's batches of a stream, each with its bound rows.
+void for_each_labelled_batch(const TrainingInput& input, const TrainingData& training, const Pipeline& pipeline,
+                             const TrainOptions& options, const Run& run,
+                             FunctionRef<void(const Table&, const LabelledFrame&)> visit);
 
 /// For each class, the number that an item such as "spam=5" gives it. `flag` and its other choice are for messages.
 std::vector<std::optional<double>> values_by_class(const TargetSpec& target, std::span<const std::string> items,

@@ -6,7 +6,7 @@
 #include "core/threads.h"
 #include "core/watch.h"
 #include "data/column_lookup.h"
-#include "pipeline/pipeline.h"
+#include "pipeline/checkpoint.h"
 #include "train/options.h"
 
 namespace spinet {
@@ -46,37 +46,46 @@ void refuse_another_target(const Table& data, const ColumnOptions& asked, const 
 
 }  // namespace
 
-Model train(const Table& data, const TrainOptions& options, const Run& run) {
+const Kind& checked_kind(const TrainOptions& options) {
   const Kind& kind = chosen_kind(options);
   refuse_unused_options(kind, options);
   check_ranges(options);
-  if (options.resume != nullptr) refuse_another_target(data, options.columns, options.resume->pipeline().target);
-  TrainOptions settled = options;
-  if (settled.hidden == std::vector<size_t>{0}) settled.hidden->clear();
-  const auto fit = [&] { return kind.train(data, settled, run); };
+  return kind;
+}
+
+Model train(TrainingInput input, const TrainOptions& options, const Run& run) {
+  Resumption resumption(options, run);
+  TrainOptions& settled = resumption.options;
+  const Kind& kind = checked_kind(settled);
+  if (settled.resume != nullptr) refuse_another_target(input.table, settled.columns, settled.resume->pipeline().target);
+  if (input.stream != nullptr && !settled.rows.empty()) refuse("a list of rows needs a table that is all in memory");
+  if (input.stream == nullptr) resumption.run.ranks = nullptr;
+  if (resumption.checkpoint) input.checkpoint = &*resumption.checkpoint;
+  const auto fit = [&] { return kind.train(input, settled, resumption.run); };
   const bool has_best_so_far = std::ranges::count(kind.options, "epochs") > 0;
-  Pipeline pipeline = has_best_so_far ? with_threads(run.threads, fit) : watched(run, "training", fit);
+  const bool watches_itself = has_best_so_far || input.stream != nullptr;
+  Pipeline pipeline = watches_itself ? with_threads(run.threads, fit) : watched(run, "training", fit);
   pipeline.kind = &kind;
   return Model(std::make_shared<Pipeline>(std::move(pipeline)));
 }
 
-Table read_for_training(const std::filesystem::path& path, const TrainOptions& options, ReadOptions reading,
-                        const Run& run) {
-  refuse_unused_options(chosen_kind(options), options);  // before a long read, not after
-  check_ranges(options);
-  if (options.resume != nullptr) return options.resume->read(path, reading, run);
+Model train(const Table& data, const TrainOptions& options, const Run& run) {
+  return train(TrainingInput{data}, options, run);
+}
+
+ReadOptions reading_for_training(const TrainOptions& options, ReadOptions reading) {
+  reading.as_bits = checked_kind(options).reads_bits;  // a bad option shows before a long read, not after
+  if (options.resume != nullptr) return read_options_for(options.resume->pipeline().schema, std::move(reading));
   const ColumnOptions& columns = options.columns;
-  reading.as_bits = chosen_kind(options).reads_bits;
   if (reading.as_bits) reading.keep_text.insert(reading.keep_text.end(), columns.ignore.begin(), columns.ignore.end());
   if (columns.task != Task::regression) reading.targets = columns.target;
   reading.keep_text.insert(reading.keep_text.end(), columns.categories.begin(), columns.categories.end());
   reading.keep_text.insert(reading.keep_text.end(), columns.text.begin(), columns.text.end());
-  return read_table(path, reading, run);
+  return reading;
 }
 
-Table read_like(const Table& data, const std::filesystem::path& path, const TrainOptions& options, ReadOptions reading,
-                const Run& run) {
-  if (options.resume != nullptr) return options.resume->read(path, reading, run);
+ReadOptions reading_like(const Table& data, const TrainOptions& options, ReadOptions reading) {
+  if (options.resume != nullptr) return reading_for_training(options, std::move(reading));
   ExpectedColumns& expected = reading.expected.emplace(ExpectedColumns{.layout = data.layout});
   const ColumnLookup lookup(data);
   for (const std::string& name : options.columns.target)
@@ -85,7 +94,17 @@ Table read_like(const Table& data, const std::filesystem::path& path, const Trai
     const bool is_target = std::count(expected.targets.begin(), expected.targets.end(), column.name) > 0;
     if (!is_target && !column.is_numeric()) expected.text.push_back(column.name);
   }
-  return read_for_training(path, options, reading, run);
+  return reading_for_training(options, std::move(reading));
+}
+
+Table read_for_training(const std::filesystem::path& path, const TrainOptions& options, ReadOptions reading,
+                        const Run& run) {
+  return read_table(path, reading_for_training(Resumption(options, run).options, std::move(reading)), run);
+}
+
+Table read_like(const Table& data, const std::filesystem::path& path, const TrainOptions& options, ReadOptions reading,
+                const Run& run) {
+  return read_table(path, reading_like(data, Resumption(options, run).options, std::move(reading)), run);
 }
 
 }  // namespace spinet

@@ -80,6 +80,7 @@ struct CountSample {
 TEST(Bayes, FollowsTheDefinitionsOnEveryInstructionSet) {
   const CountSample sample(210, 11);
   const std::vector<std::uint32_t> rows = row_range(0, 210);
+  const auto draw = [&](size_t /*count*/) { return bayes::Sample{rows, std::vector<size_t>(rows.size(), 1)}; };
   for (size_t d = 0; d < names_of(Distribution{}).size(); ++d) {
     const auto distribution = static_cast<Distribution>(d);
     Matrix<double> expected(9, CountSample::kClasses);
@@ -88,7 +89,8 @@ TEST(Bayes, FollowsTheDefinitionsOnEveryInstructionSet) {
     for (const bayes::Input& input : {bayes::Input{sample.dense.view()}, bayes::Input{sample.sparse.view()}}) {
       for_each_simd_level([&] {
         const bayes::Batch batch{{&input, 1}, rows, sample.classes, sample.weights};
-        bayes::Statistics statistics(bayes::choose_terms(batch, 7, {.distributions = {distribution}, .bins = 5}), 7);
+        bayes::Statistics statistics(
+            bayes::choose_terms(batch, 7, {.distributions = {distribution}, .bins = 5}, 1, draw), 7);
         statistics.add(batch);
         const bayes::Classifier classifier(statistics, {});
         Matrix<double> scores = kernels::padded_doubles(9, 7);
@@ -188,7 +190,7 @@ TEST(Bayes, RowsFedOneAtATimeEqualOneFit) {
   Model model = train(take_rows(table, row_range(0, 8)), options);
   ASSERT_THAT(model.labels(), ElementsAre("b", "c"));
   for (const std::uint32_t row : row_range(8, 60))
-    model = Model::from_bytes(train(take_rows(table, {row}), {.resume = &model}).to_bytes());
+    model = Model::from_bytes(train(take_rows(table, std::array{row}), {.resume = &model}).to_bytes());
   EXPECT_EQ(model.history().rows, 60);
   const Table fresh = mixed_table(50, 2);
   EXPECT_THAT(model.predict(fresh).probabilities,

@@ -72,7 +72,7 @@ TEST_P(Conformance, AnswersEachRowAloneAndInAnyOrder) {
   const std::vector<double> shuffled = answers(model, take_rows(fresh, order));
   for (size_t i = 0; i < all.size(); ++i) ASSERT_EQ(shuffled[i], all[order[i / width] * width + i % width]);
   for (const std::uint32_t row : row_range(0, 12)) {
-    EXPECT_EQ(answers(model, take_rows(fresh, {row})),
+    EXPECT_EQ(answers(model, take_rows(fresh, std::array{row})),
               std::vector(all.begin() + row * width, all.begin() + (row + 1) * width));
   }
 }

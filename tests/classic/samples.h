@@ -5,6 +5,7 @@
 #include "core/random.h"
 #include "data/tables.h"
 #include "spinet/spinet.h"
+#include "stream/table_builder.h"
 
 namespace spinet::testing {
 
@@ -24,19 +25,6 @@ inline Table mixed_table(size_t rows, std::uint64_t seed = 1) {
            text("note", column([&](size_t k) {
                   return fmt::format("it was word{} and then word{} with w{}", mostly(k), mostly(k), random.below(30));
                 }))}};
-}
-
-inline Table take_rows(Table table, const std::vector<std::uint32_t>& rows) {
-  for (Column& column : table.columns) {
-    if (column.is_numeric()) {
-      column = numbers(column.name, cells_from(rows.size(), [&](size_t i) { return column.numbers[rows[i]]; }));
-    } else {
-      column = text(column.name, cells_from(rows.size(), [&](size_t i) {
-                      return column.codes[rows[i]] < 0 ? "" : column.levels[column.codes[rows[i]]];
-                    }));
-    }
-  }
-  return table;
 }
 
 inline std::vector<std::uint32_t> row_range(std::uint32_t first, std::uint32_t end) {

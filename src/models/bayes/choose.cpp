@@ -5,8 +5,8 @@
 #include <cmath>
 #include <map>
 #include <numbers>
+#include <numeric>
 
-#include "core/random.h"
 #include "core/threads.h"
 
 namespace spinet::bayes {
@@ -14,6 +14,7 @@ namespace {
 
 constexpr size_t kRowsTested = 2048;
 constexpr size_t kRowsForEdges = 16384;
+constexpr size_t kCellsForEdges = size_t{1} << 18;
 constexpr size_t kMostBins = 32;
 /// A block that is sparse and wider than this is not looked at column by column.
 constexpr size_t kWideBlock = 256;
@@ -24,33 +25,24 @@ struct Observation {
   std::int32_t label;
 };
 
-/// At most `count` rows: one at random from each stretch, since a fixed step could keep time with the data.
-std::vector<std::uint32_t> sample_rows(Rows rows, size_t count) {
-  if (rows.size() <= count) return {rows.begin(), rows.end()};
-  Random random(0, "bayes sample");
-  std::vector<std::uint32_t> sample(count);
-  for (size_t i = 0; i < count; ++i) sample[i] = rows[i * rows.size() / count + random.below(rows.size() / count)];
-  return sample;
-}
-
 /// Calls `task(i, observations)` for each of `columns`, in parallel.
-void for_each_sampled(const Batch& batch, std::span<const Slice> columns, Rows sample,
+void for_each_sampled(const Batch& batch, std::span<const Slice> columns, const Sample& drawn, size_t most_rows,
                       FunctionRef<void(size_t, std::vector<Observation>&)> task) {
   constexpr size_t kColumnsTogether = 16;  // a cache line of a block's row
+  const Rows sample = Rows(drawn.rows).first(std::min(most_rows, drawn.rows.size()));
   parallel_blocks(columns.size(), kColumnsTogether, [&](size_t start, size_t count) {
     std::vector<std::vector<Observation>> observed(count);
     for (auto& column : observed) column.reserve(sample.size());
-    for_each_raw_tile(columns.subspan(start, count), batch.inputs, sample,
-                      [&](size_t first, MatrixView<double> values) {
-                        for (size_t r = 0; r < values.rows; ++r) {
-                          const std::uint32_t row = sample[first + r];
-                          const auto weight = static_cast<float>(batch.weight(row));
-                          for (size_t c = 0; c < count && weight > 0; ++c) {
-                            if (std::isfinite(values(r, c)))
-                              observed[c].push_back({values(r, c), weight, batch.classes[row]});
-                          }
-                        }
-                      });
+    for_each_raw_tile(
+        columns.subspan(start, count), batch.inputs, sample, [&](size_t first, MatrixView<double> values) {
+          for (size_t r = 0; r < values.rows; ++r) {
+            const std::uint32_t row = sample[first + r];
+            const auto weight = static_cast<float>(batch.weight(row) * static_cast<double>(drawn.copies[first + r]));
+            for (size_t c = 0; c < count && weight > 0; ++c) {
+              if (std::isfinite(values(r, c))) observed[c].push_back({values(r, c), weight, batch.classes[row]});
+            }
+          }
+        });
     for (size_t c = 0; c < count; ++c) task(start + c, observed[c]);
   });
 }
@@ -123,7 +115,7 @@ std::vector<double> find_edges(std::vector<Observation>& observations, size_t bi
 }
 
 /// Pixels and sparse counts are one draw of many events. Other blocks are tables, whose columns choose for themselves.
-std::optional<Distribution> distribution_of_block(const Input& input, Rows sample) {
+std::optional<Distribution> distribution_of_block(const Input& input, Rows rows) {
   const auto* sparse = std::get_if<SparseView>(&input.values);
   bool binary = true;
   bool negative = false;
@@ -139,11 +131,14 @@ std::optional<Distribution> distribution_of_block(const Input& input, Rows sampl
   }
   const auto* bytes = std::get_if<MatrixView<const std::uint8_t>>(&input.values);
   if (bytes == nullptr) return std::nullopt;
-  for (size_t i = 0; i < sample.size() && binary; ++i) std::ranges::for_each((*bytes)[sample[i]], look_at);
+  const auto holds_bits = [&](size_t row) {
+    return std::reduce(bytes->row(row), bytes->row(row) + bytes->cols, 0, std::bit_or()) <= 1;
+  };
+  binary = std::ranges::all_of(rows, holds_bits);
   return binary ? Distribution::bernoulli : Distribution::multinomial;
 }
 
-std::optional<Distribution> usual_distribution(const Input& input, Rows sample) {
+std::optional<Distribution> usual_distribution(const Input& input, Rows rows) {
   switch (input.kind) {
     case Input::Kind::flags:
       return Distribution::bernoulli;
@@ -154,23 +149,17 @@ std::optional<Distribution> usual_distribution(const Input& input, Rows sample) 
     case Input::Kind::numbers:
       break;
   }
-  return distribution_of_block(input, sample);
+  return distribution_of_block(input, rows);
 }
 
-void add_edges(Term& term, const Batch& batch, size_t classes, std::optional<size_t> wanted) {
+void add_edges(Term& term, const Batch& batch, const Sample& sample, size_t bins) {
   std::vector<Slice> columns;
   for (const Slice& slice : term.slices) {
     for (size_t c = 0; c < slice.count; ++c) columns.push_back({slice.input, slice.first + c, 1});
   }
-  double weight = 0;
-  for (const std::uint32_t row : batch.rows) weight += batch.weight(row);
-  // Rice's rule, for the rows of one class.
-  const auto bins = static_cast<size_t>(std::clamp(2 * std::cbrt(weight / classes), 4.0, double{kMostBins}));
-  const size_t rows = std::clamp(64 * kRowsForEdges / columns.size(), kRowsTested, kRowsForEdges);
   std::vector<std::vector<double>> edges(columns.size());
-  for_each_sampled(batch, columns, sample_rows(batch.rows, rows), [&](size_t i, std::vector<Observation>& observed) {
-    edges[i] = find_edges(observed, wanted.value_or(bins));
-  });
+  for_each_sampled(batch, columns, sample, sample.rows.size(),
+                   [&](size_t i, std::vector<Observation>& observed) { edges[i] = find_edges(observed, bins); });
   term.starts = {0};
   for (const std::vector<double>& of_column : edges) {
     term.edges.insert(term.edges.end(), of_column.begin(), of_column.end());
@@ -185,8 +174,14 @@ bool can_take(Input::Kind kind, Distribution distribution) {
   return kind != Input::Kind::words || distribution >= Distribution::bernoulli;
 }
 
-std::vector<Term> choose_terms(const Batch& batch, size_t classes, const Wishes& wishes) {
-  const std::vector<std::uint32_t> sample = sample_rows(batch.rows, kRowsTested);
+std::vector<Term> choose_terms(const Batch& batch, size_t classes, const Wishes& wishes, double weight,
+                               FunctionRef<Sample(size_t)> draw) {
+  size_t cols = 1;
+  for (const Input& input : batch.inputs) cols += input.kind == Input::Kind::words ? 0 : input.cols();
+  std::optional<Sample> drawn;
+  const auto sample = [&]() -> const Sample& {
+    return drawn ? *drawn : drawn.emplace(draw(std::clamp(kCellsForEdges / cols, kRowsTested, kRowsForEdges)));
+  };
   std::vector<Term> terms;
   std::map<std::pair<Distribution, double>, size_t> shared;
   // Columns of one distribution share a term. A text or a sparse block has its own, and so stays sparse.
@@ -210,18 +205,21 @@ std::vector<Term> choose_terms(const Batch& batch, size_t classes, const Wishes&
   for (size_t i = 0; i < batch.inputs.size(); ++i) {
     const Input& input = batch.inputs[i];
     auto distribution = wishes.distributions.empty() ? std::nullopt : wishes.distributions[i];
-    if (!distribution) distribution = usual_distribution(input, sample);
+    if (!distribution) distribution = usual_distribution(input, batch.rows);
     if (distribution) place({i, 0, input.cols()}, *distribution, std::holds_alternative<SparseView>(input.values));
     for (size_t c = 0; c < input.cols() && !distribution; ++c) open.push_back({i, c, 1});
   }
   std::vector<Distribution> chosen(open.size());
-  for_each_sampled(batch, open, sample, [&](size_t i, std::vector<Observation>& observed) {
+  const auto choose = [&](size_t i, std::vector<Observation>& observed) {
     chosen[i] = is_far_from_normal(observed, classes) ? Distribution::binned : Distribution::gaussian;
-  });
+  };
+  if (!open.empty()) for_each_sampled(batch, open, sample(), kRowsTested, choose);
   for (size_t i = 0; i < open.size(); ++i) place(open[i], chosen[i], false);
 
+  // Rice's rule, for the rows of one class.
+  const auto bins = static_cast<size_t>(std::clamp(2 * std::cbrt(weight / classes), 4.0, double{kMostBins}));
   for (Term& term : terms) {
-    if (term.distribution == Distribution::binned) add_edges(term, batch, classes, wishes.bins);
+    if (term.distribution == Distribution::binned) add_edges(term, batch, sample(), wishes.bins.value_or(bins));
     if (term.distribution == Distribution::categorical)
       term.starts.resize(term.features() + 1);  // cells come with data
   }

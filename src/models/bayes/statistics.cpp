@@ -5,6 +5,7 @@
 #include <cmath>
 #include <optional>
 
+#include "core/archive.h"
 #include "core/errors.h"
 #include "core/threads.h"
 #include "kernels/likelihood.h"
@@ -121,16 +122,12 @@ Statistics::Statistics(std::vector<Term> terms, size_t classes) : terms_(std::mo
   for (const Term& term : terms_) sums_.emplace_back(term, classes);
 }
 
-void Statistics::make_room(size_t index, const Batch& batch) {
+void Statistics::make_room(size_t index, std::span<const size_t> categories, size_t words) {
   const Term& old = terms_[index];
   Term term = old;
-  const Input& input = batch.inputs[term.slices[0].input];
-  if (input.kind == Input::Kind::words) term.slices[0].count = input.cols();
-  if (term.distribution == Distribution::categorical) {
-    const std::vector<size_t> needed = count_categories(term, batch);
-    for (size_t i = 0; i < needed.size(); ++i) {
-      term.starts[i + 1] = term.starts[i] + std::max(needed[i], old.starts[i + 1] - old.starts[i]);
-    }
+  term.slices[0].count = std::max(term.slices[0].count, words);
+  for (size_t i = 0; i < categories.size(); ++i) {
+    term.starts[i + 1] = term.starts[i] + std::max(categories[i], old.starts[i + 1] - old.starts[i]);
   }
   if (term == old) return;
   TermSums sums(term, classes());
@@ -151,8 +148,10 @@ void Statistics::make_room(size_t index, const Batch& batch) {
 void Statistics::add(const Batch& batch) {
   const bool is_first = std::ranges::all_of(class_weights_, [](double weight) { return weight == 0; });
   for (size_t i = 0; i < terms_.size(); ++i) {
-    make_room(i, batch);
     const Term& term = terms_[i];
+    const Input& input = batch.inputs[term.slices[0].input];
+    make_room(i, term.distribution == Distribution::categorical ? count_categories(term, batch) : std::vector<size_t>(),
+              input.kind == Input::Kind::words ? input.cols() : 0);
     std::vector<std::optional<TermSums>> parts(count_parts(term, batch, classes()));
     parallel_for(parts.size(), [&](size_t part) {
       const size_t first = batch.rows.size() * part / parts.size();
@@ -172,12 +171,32 @@ void Statistics::add(const Batch& batch) {
   for (const std::uint32_t row : batch.rows) class_weights_[batch.classes[row]] += batch.weight(row);
 }
 
-void Statistics::merge(const Statistics& other) {
+void Statistics::merge(Statistics other) {
+  const auto match = [](Statistics& to, const Statistics& from, size_t i) {
+    const Term& term = from.terms_[i];
+    if (term.distribution != to.terms_[i].distribution || term.starts.size() != to.terms_[i].starts.size()) return;
+    std::vector<size_t> categories;
+    for (size_t f = 1; term.distribution == Distribution::categorical && f < term.starts.size(); ++f)
+      categories.push_back(term.starts[f] - term.starts[f - 1]);
+    to.make_room(i, categories, term.slices.size() == 1 && !term.has_values() ? term.slices[0].count : 0);
+  };
+  for (size_t i = 0; i < std::min(terms_.size(), other.terms_.size()); ++i)
+    match(*this, other, i), match(other, *this, i);
   if (terms_ != other.terms_ || classes() != other.classes()) {
     refuse("naive Bayes models can be merged only if their columns, bins and classes are the same");
   }
   for (size_t i = 0; i < terms_.size(); ++i) merge_sums(sums_[i], other.sums_[i]);
   for (size_t k = 0; k < classes(); ++k) class_weights_[k] += other.class_weights_[k];
+}
+
+void transfer(Archive& archive, Statistics& statistics) {
+  for (size_t i = 0; i < statistics.terms_.size(); ++i) {
+    Term& term = statistics.terms_[i];
+    archive(term.slices, term.starts);
+    if (archive.reads()) statistics.sums_[i] = TermSums(term, statistics.classes());
+    for (const auto matrix : kSumMatrices) archive(statistics.sums_[i].*matrix);
+  }
+  archive(statistics.class_weights_);
 }
 
 void Statistics::move_classes(std::span<const size_t> places, size_t classes) {

@@ -6,6 +6,10 @@
 #include "core/state.h"
 #include "models/bayes/term.h"
 
+namespace spinet {
+class Archive;
+}
+
 namespace spinet::bayes {
 
 /// A term's sums. Each matrix has a padded row for each class and a column for each cell, or is empty.
@@ -30,8 +34,10 @@ class Statistics {
   /// Adds rows, and makes room for the new categories and words of their inputs.
   void add(const Batch& batch);
 
-  /// Adds the rows that `other`, with equal terms and classes, has seen.
-  void merge(const Statistics& other);
+  /// Adds the rows that `other` has seen. It started with equal terms and classes.
+  void merge(Statistics other);
+  /// Writes, or reads over statistics that started alike.
+  friend void transfer(Archive& archive, Statistics& statistics);
 
   /// Makes room for new classes: the present class k becomes `places[k]`.
   void move_classes(std::span<const size_t> places, size_t classes);
@@ -42,7 +48,8 @@ class Statistics {
   const TermSums& sums(size_t term) const { return sums_[term]; }
 
  private:
-  void make_room(size_t term, const Batch& batch);
+  /// Gives each categorical feature of a term at least so many cells, or its text so many words.
+  void make_room(size_t term, std::span<const size_t> categories, size_t words);
 
   std::vector<Term> terms_;
   std::vector<TermSums> sums_;

@@ -29,13 +29,20 @@ Plan plain_plan(const FitJob& job) {
   return plan;
 }
 
-void check_size(const ModelShape& shape, std::vector<size_t> widths, size_t nets) {
+void check_size(const FitJob& job, std::vector<size_t> widths) {
+  constexpr double kBytesPerWeight = 24;  // with its moments, its gradient, and its copies for the best epoch and the file
+  const ModelShape shape = job.shape();
+  const size_t nets = job.folds.size();
   widths.push_back(shape.outputs);
   double weights = 0;
   auto inputs = static_cast<double>(shape.dense_inputs + shape.sparse_inputs);
   for (const size_t width : widths) weights += std::exchange(inputs, width) * static_cast<double>(width * nets);
   if (weights > kMostWeights) {
     refuse("the net would have {:.3g} weights, past the limit of {}; use a smaller --hidden", weights, kMostWeights);
+  }
+  if (job.run.memory > 0 && kBytesPerWeight * weights > static_cast<double>(job.run.memory)) {
+    refuse("training a net of {:.3g} weights takes {:.0f}M besides the rows; give a larger --memory, or a smaller "
+           "--hidden, --max-categories or --max-words", weights, kBytesPerWeight * weights / 1e6);
   }
 }
 
@@ -122,7 +129,7 @@ Plan plan_training(const FitJob& job, const TrainOptions& options) {
   if (options.momentum && optimizer != Optimizer::momentum && optimizer != Optimizer::adam) {
     refuse("--momentum needs --optimizer momentum or adam, not {}", name_of(optimizer));
   }
-  check_size(job.shape(), plan.hidden, job.folds.size());
+  check_size(job, plan.hidden);
   loop.feed = job.feed;
   if (job.feed.ranks != nullptr) share_among_ranks(job, plan);
   return plan;

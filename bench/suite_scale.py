@@ -1,0 +1,110 @@
+"""A 5 GB table under --memory 500M beside the same in memory, and two ranks beside one. Needs 15 GB of each."""
+
+import json
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from harness import SPINET, report, run_json
+
+CLASSES = 5
+PART_ROWS = 1_000_000
+
+
+def made_up(rows: int, seed: int) -> pl.DataFrame:
+    """20 numbers and two categories. The classes are those of a small fixed net, with noise."""
+    fixed, random = np.random.default_rng(0), np.random.default_rng(seed)
+    x = random.normal(size=(rows, 20))
+    shop, colour = random.integers(500, size=rows), random.integers(4, size=rows)
+    hidden = np.tanh(x @ fixed.normal(size=(20, 32)) / 3 + fixed.normal(size=(500, 32))[shop] / 2)
+    scores = hidden @ fixed.normal(size=(32, CLASSES)) + fixed.normal(size=(4, CLASSES))[colour]
+    label = (scores + random.gumbel(size=scores.shape) / 2).argmax(axis=1)
+    words = [pl.format(f"{name}{{}}", pl.lit(codes)).alias(name) for name, codes in [("shop", shop), ("hue", colour)]]
+    return pl.DataFrame(x).with_columns(*words, y=pl.lit(label))
+
+
+def write_sorted(path: Path, parts: int) -> None:
+    """Sorted by class, the hardest order for a stream."""
+    pieces = [path.with_suffix(f".{label}") for label in range(CLASSES)]
+    for part in range(parts):
+        frame = made_up(PART_ROWS, 2 + part)
+        for label, piece in enumerate(pieces):
+            with piece.open("ab") as file:
+                frame.filter(y=label).write_csv(file, include_header=part + label == 0, float_precision=12)
+    with path.open("wb") as whole:
+        for piece in pieces:
+            with piece.open("rb") as file:
+                shutil.copyfileobj(file, whole)
+            piece.unlink()
+
+
+def measured(*line: object) -> tuple[str, float, float]:
+    """What the command prints, its seconds, and its peak memory in MB."""
+    start = time.perf_counter()
+    command = ["/usr/bin/time", "-f", "%M", str(SPINET), *map(str, line), "--quiet"]
+    done = subprocess.run(command, check=True, capture_output=True, text=True)
+    return done.stdout, time.perf_counter() - start, int(done.stderr.split()[-1]) * 1024 / 1e6
+
+
+def compare_epochs(name: str, data: Path, options: str, memory: str, epochs: int) -> None:
+    """A later epoch takes the difference between a run of one and a run of several."""
+    seconds, details = [], []
+    for budget in ("100G", memory):
+        line = ["train", data, "--target", "y", *options.split(), "--memory", budget, "--json"]
+        line += ["--test", data.with_name("test.csv"), "-o", data.with_name("model.spinet")]
+        first = json.loads(measured(*line, "--epochs", 1)[0])
+        output, whole, peak = measured(*line, "--epochs", epochs)
+        result = json.loads(output)
+        seconds.append((result["seconds"]["fit"] - first["seconds"]["fit"]) / (epochs - 1))
+        where = "streamed" if result["streamed"] else "in memory"
+        accuracy = result["test"]["accuracy"]
+        details.append(f"{where} {seconds[-1]:.3f} s an epoch, {whole:.1f} s in all, {peak:.0f} MB, {accuracy:.4f}")
+    report(name, seconds[0] / seconds[1], 0.7, "; ".join(details))
+
+
+def compare_ranks(name: str, shards: list[Path], options: str) -> None:
+    line = [SPINET, "train", *shards, "--target", "y", *options.split(), "--threads", 1, "--json", "--quiet"]
+    line += ["--test", shards[0].with_name("test.csv"), "-o", shards[0].with_name("model.spinet")]
+    runs: list[tuple[float, Any]] = []
+    for launcher in ([], ["mpirun", "--allow-run-as-root", "--mca", "pml", "ob1", "-n", 2]):
+        start = time.perf_counter()
+        result = run_json(*launcher, *line)
+        runs.append((time.perf_counter() - start, result))
+    detail = "; ".join(f"{r['ranks']}: {seconds:.2f} s, accuracy {r['test']['accuracy']:.4f}" for seconds, r in runs)
+    report(name, runs[0][0] / runs[1][0], 1.7, f"whole command on ranks {detail}")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
+        folder = Path(name)
+        made_up(100_000, 1).write_csv(folder / "test.csv")
+        shards = [folder / f"shard-{i}.csv" for i in range(2)]
+        frame = made_up(PART_ROWS, 2).sort("y")
+        for shard, rows in zip(shards, [frame[:400_000], frame[400_000:]], strict=True):
+            rows.write_csv(shard, float_precision=6)
+        if shutil.which("mpirun"):
+            compare_ranks("Two ranks, defaults", shards, "")
+            compare_ranks(
+                "Two ranks, 256-256, batch 256", shards, "--recipe plain --hidden 256,256 --batch-size 256 --epochs 5"
+            )
+
+        data = folder / "data.csv"
+        write_sorted(data, 2)
+        compare_epochs("Streamed, plain 64-64", data, "--recipe plain --hidden 64,64", "64M", 5)
+        compare_epochs("Streamed, perceptron", data, "--model perceptron", "64M", 21)
+        compare_epochs("Streamed, delta rule", data, "--model delta", "64M", 11)
+        write_sorted(data, 16)
+        compare_epochs(f"Streamed, defaults, {data.stat().st_size / 1e9:.1f} GB", data, "", "500M", 3)
+        model = folder / "model.spinet"
+        for line in (
+            ["predict", model, data, "-o", folder / "answers.csv"],
+            ["evaluate", model, data],
+            ["train", data, "--target", "y", "--model", "bayes", "-o", folder / "bayes.spinet"],
+        ):
+            _, seconds, peak = measured(*line, "--memory", "500M")
+            print(f"{line[0]} {'naive Bayes ' if line[0] == 'train' else ''}on it: {seconds:.1f} s, {peak:.0f} MB")
