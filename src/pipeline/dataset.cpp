@@ -157,19 +157,28 @@ Dataset::Contents read_training_files(const Paths& paths, const Resumption& resu
   return contents;
 }
 
-Dataset::Contents read_held_out_file(const std::filesystem::path& path, const ReadOptions& reading, Run run) {
+/// Half of what the training rows leave. Beside a stream it is fixed.
+size_t memory_for_held_out(const Dataset& training, const Run& run) {
+  constexpr size_t kLeast = size_t{8} << 20;
+  if (training.is_streamed()) return kLeast;
+  const size_t taken = footprint(training.table()) + kLeastTrainingMemory / 2;
+  return std::max(kLeast, (std::max(memory_budget(run), taken) - taken) / 2);
+}
+
+Dataset::Contents read_held_out_file(const std::filesystem::path& path, const ReadOptions& reading, size_t memory,
+                                     Run run) {
   run.ranks = nullptr;
   Dataset::Contents contents;
   RowSampler sampler;
-  std::optional<Table> whole = read_within({path}, reading, memory_budget(run) / 8, run, [&](const Table& batch) {
+  std::optional<Table> whole = read_within({path}, reading, memory, run, [&](const Table& batch) {
     sampler.add(batch, hash_rows(batch, run.seed));
     contents.rows += batch.rows();
   });
   contents.table = whole ? std::move(*whole) : std::move(sampler).finish(nullptr).table;
   if (whole) contents.rows = contents.table.rows();
   if (contents.table.rows() < contents.rows) {
-    run.notice(fmt::format("{}: each epoch is measured on {} of its {} rows, for lack of memory (--memory)",
-                           contents.table.source, contents.table.rows(), contents.rows));
+    run.notice(fmt::format("{}: each epoch is measured on {} of its {} rows, to save memory", contents.table.source,
+                           contents.table.rows(), contents.rows));
   }
   return contents;
 }
@@ -188,8 +197,9 @@ Dataset::Dataset(const Dataset& training, const std::filesystem::path& path, con
   const Resumption resumption(options, run);
   ReadOptions alike = reading_like(training.table(), resumption.options, resumption.reading(reading));
   alike.rows.reset();
-  contents_ = std::make_shared<Contents>(
-      with_threads(run.threads, [&] { return read_held_out_file(path, alike, resumption.run); }));
+  contents_ = std::make_shared<Contents>(with_threads(run.threads, [&] {
+    return read_held_out_file(path, alike, memory_for_held_out(training, run), resumption.run);
+  }));
 }
 
 const Table& Dataset::table() const { return is_streamed() ? contents_->stream->sample().table : contents_->table; }
