@@ -101,7 +101,9 @@ class DeltaLearner final : public OnlineLearner {
     job_.feed.for_each_window([&] { for_each_example(job_.train.features, rows_at_hand(), measure_length); });
     const double mean = job_.feed.sum(total) / static_cast<double>(job_.rows);
     largest = job_.feed.largest(largest);
-    return model_.output == Output::identity ? std::min(0.2 / mean, 1.5 / largest) : 1 / mean;
+    // A rank takes only its share of the steps, and averaging removes the noise of longer ones.
+    const auto longer = static_cast<double>(std::min<size_t>(job_.feed.rank_count(), 4));
+    return model_.output == Output::identity ? std::min(0.2 * longer / mean, 1.5 / largest) : longer / mean;
   }
 
   /// Leaves the wanted outputs in `wanted_`, and `factor` times the loss's slopes in `steps_`.

@@ -29,25 +29,58 @@ Plan plain_plan(const FitJob& job) {
   return plan;
 }
 
-void check_size(const FitJob& job, std::vector<size_t> widths) {
-  constexpr double kBytesPerWeight = 24;  // with its moments, its gradient, and its copies for the best epoch and the file
-  const ModelShape shape = job.shape();
-  const size_t nets = job.folds.size();
-  widths.push_back(shape.outputs);
+/// Of one net with so many inputs.
+double count_weights(double inputs, std::vector<size_t> widths, size_t outputs) {
+  widths.push_back(outputs);
   double weights = 0;
-  auto inputs = static_cast<double>(shape.dense_inputs + shape.sparse_inputs);
-  for (const size_t width : widths) weights += std::exchange(inputs, width) * static_cast<double>(width * nets);
+  for (const size_t width : widths) weights += std::exchange(inputs, width) * static_cast<double>(width);
+  return weights;
+}
+
+double count_weights(const ModelShape& shape, const std::vector<size_t>& hidden) {
+  return count_weights(static_cast<double>(shape.dense_inputs + shape.sparse_inputs), hidden, shape.outputs);
+}
+
+void check_size(const FitJob& job, const std::vector<size_t>& hidden) {
+  constexpr double kBytesPerWeight = 24;  // with its moments, gradient, and copies for the best epoch and the file
+  const double weights = count_weights(job.shape(), hidden) * static_cast<double>(job.folds.size());
   if (weights > kMostWeights) {
     refuse("the net would have {:.3g} weights, past the limit of {}; use a smaller --hidden", weights, kMostWeights);
   }
   if (job.run.memory > 0 && kBytesPerWeight * weights > static_cast<double>(job.run.memory)) {
-    refuse("training a net of {:.3g} weights takes {:.0f}M besides the rows; give a larger --memory, or a smaller "
-           "--hidden, --max-categories or --max-words", weights, kBytesPerWeight * weights / 1e6);
+    refuse(
+        "training a net of {:.3g} weights takes {:.0f}M besides the rows; give a larger --memory, or a smaller "
+        "--hidden, --max-categories or --max-words",
+        weights, kBytesPerWeight * weights / 1e6);
   }
 }
 
-void share_among_ranks(const FitJob& /*job*/, Plan& plan) {
-  plan.loop.rows_between_averages = 16 * plan.descent.batch_size;
+/// A rank sees only its share of the rows. Plain descent keeps its number of steps, by sharing each batch. Adam's
+/// steps cost too much for that, so it takes longer ones, whose noise the averaging removes: as many times longer as
+/// there are ranks or, where they are long already, the root of that (Malladi and others, 2022).
+/// Few rows make few steps, so they get smaller batches and more averages, at little cost.
+void share_among_ranks(const FitJob& job, bool batch_is_open, Plan& plan) {
+  constexpr size_t kManyRows = 50'000;  // on each rank
+  constexpr double kLongStep = 0.005;
+  const size_t ranks = job.feed.rank_count();
+  const bool few = job.rows < kManyRows * ranks;
+  Descent& descent = plan.descent;
+  if (descent.rule.optimizer == Optimizer::adam) {
+    const double most = std::min<double>(ranks, 16);
+    descent.rates.all = std::clamp(kLongStep / plan.loop.learning_rate, std::sqrt(most), most);
+    if (few && batch_is_open) descent.batch_size = round_up(descent.batch_size / std::sqrt(most), 6);
+  } else {
+    descent.batch_shares = ranks;
+  }
+
+  // An average takes as long as some 50 rows that use every weight, but a row uses few of the sparse ones.
+  const Features& features = job.train.features;
+  const size_t entries = features.sparse.cols == 0 ? 0 : features.sparse.offsets[features.rows] / features.rows;
+  const double used =
+      count_weights(static_cast<double>(features.dense_cols() + entries), plan.hidden, job.shape().outputs);
+  const double worth_an_average = 256 * count_weights(job.shape(), plan.hidden) / used;
+  plan.loop.rows_between_averages = static_cast<size_t>(
+      (few ? 0.5 : 4) * std::max(worth_an_average, 4.0 * descent.batch_size / descent.batch_shares));
 }
 
 }  // namespace
@@ -131,7 +164,7 @@ Plan plan_training(const FitJob& job, const TrainOptions& options) {
   }
   check_size(job, plan.hidden);
   loop.feed = job.feed;
-  if (job.feed.ranks != nullptr) share_among_ranks(job, plan);
+  if (job.feed.ranks != nullptr) share_among_ranks(job, automatic && !options.batch_size, plan);
   return plan;
 }
 

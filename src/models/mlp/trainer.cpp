@@ -22,11 +22,11 @@ Trainer::Trainer(Network& network, const Examples& examples, size_t epoch_rows, 
       random_(random),
       epoch_rows_(epoch_rows),
       knots_(examples.features.knots),
-      pass_rows_(std::min({descent.batch_size, epoch_rows, kMostPassRows})),
+      pass_rows_(std::min({ceil_div(descent.batch_size, descent.batch_shares), epoch_rows, kMostPassRows})),
       backprop_(network, examples, descent.objective, pass_rows_),
       sparse_(network.table, examples.features, descent.rule.optimizer),
       noise_(random) {
-  descent_.batch_size = std::min(descent.batch_size, epoch_rows);
+  descent_.batch_size = std::min(ceil_div(descent.batch_size, descent.batch_shares), epoch_rows);
   descent_.rates.layers.resize(network.layers.size(), 1);
   const Optimizer rule = descent.rule.optimizer;
   for (const Layer& layer : network.layers) {
@@ -109,7 +109,7 @@ const LossSums& Trainer::advance(double until, const RateSchedule& schedule, dou
       const size_t count = std::min(batch_left_, order.size() - position_);
       const double halfway = static_cast<double>(count) / static_cast<double>(2 * order.size());
       learn_from(order.subspan(position_, count), order.subspan(position_ + count),
-                 schedule.at(elapsed + share() + halfway));
+                 descent_.rates.all * schedule.at(elapsed + share() + halfway));
       position_ += count;
       rows_left_ -= count;
       if (rows_left_ == 0) sparse_.settle();

@@ -13,6 +13,7 @@ namespace spinet::mlp {
 
 /// Factors on the learning rate.
 struct RateFactors {
+  double all = 1;
   std::vector<double> layers;  ///< Empty for all 1.
   double sparse = 1;
   double knots = 1;  ///< On top of `sparse`.
@@ -23,7 +24,8 @@ struct Descent {
   UpdateRule rule;
   size_t batch_size = 1;
   RateFactors rates;
-  double selection = 0;  ///< The pull of each step on the weights of numeric inputs, as a share of the rate.
+  size_t batch_shares = 1;  ///< The ranks that each take a part of every batch.
+  double selection = 0;     ///< The pull of each step on the weights of numeric inputs, as a share of the rate.
 };
 
 /// Mini-batch gradient descent on one network. A step allocates nothing. It has two phases, each split among threads
