@@ -71,4 +71,13 @@ std::size_t memory_budget(const Run& run, std::size_t least) {
   return run.memory;
 }
 
+void require_room_for_model(const Run& run, double bytes) {
+  const double needed = bytes + kStreamMemory;
+  if (run.memory == 0 || needed <= static_cast<double>(run.memory)) return;
+  refuse(
+      "training this model takes --memory {:.0f}M or more; fewer units, categories (--max-categories) or words "
+      "(--max-words) would take less",
+      needed / 1e6 + 1);
+}
+
 }  // namespace spinet

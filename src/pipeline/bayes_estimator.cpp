@@ -8,6 +8,7 @@
 
 #include "core/archive.h"
 #include "core/errors.h"
+#include "core/memory.h"
 #include "core/text.h"
 #include "data/column_lookup.h"
 #include "models/bayes/choose.h"
@@ -146,6 +147,14 @@ void note_distributions(std::span<const bayes::Term> terms, Schema& schema) {
   }
 }
 
+/// About: the sums in all, those of a batch, and the tables made of them.
+double model_bytes(bayes::Inputs inputs, size_t classes) {
+  constexpr size_t kBytesPerCell = 32;
+  size_t cells = 0;
+  for (const bayes::Input& input : inputs) cells += std::max(input.cols(), input.categories);
+  return static_cast<double>(kBytesPerCell * cells * classes);
+}
+
 /// A table and a stream of the same rows give the same sample, and so the same terms.
 std::vector<bayes::Term> choose_terms(const TrainingInput& input, const TrainingData& training,
                                       const Pipeline& pipeline, const bayes::Batch& batch, const bayes::Wishes& wishes,
@@ -212,6 +221,7 @@ Pipeline BayesEstimator::train(const TrainingInput& input, const TrainOptions& o
   const std::vector<bayes::Input> inputs = training_inputs(pipeline.schema, training.rows.frame);
   const bayes::Batch batch{inputs, training.fitted, training.rows.targets.classes, training.rows.targets.weights};
   const size_t classes = pipeline.target.outputs();
+  require_room_for_model(run, model_bytes(inputs, classes));
   const auto* earlier =
       resumed == nullptr ? nullptr : &static_cast<const BayesEstimator&>(*resumed->estimator).classifier();
   const bayes::Wishes wishes{wished_distributions(given.distribution, input.table, inputs), given.bins,

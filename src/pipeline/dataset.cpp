@@ -87,12 +87,9 @@ std::optional<Table> read_within(const Paths& paths, const ReadOptions& reading,
   if (held.size() == 1) return std::move(held[0]);
   TableBuilder builder;
   for (Table& batch : held) builder.add(std::exchange(batch, {}));
-  return std::move(builder).finish();
-}
-
-std::string name_of_files(const Paths& paths) {
-  const std::string first = paths[0] == "-" ? "standard input" : paths[0].string();
-  return paths.size() == 1 ? first : fmt::format("{} and {}", first, counted(paths.size() - 1, "more file"));
+  Table joined = std::move(builder).finish();
+  joined.source = reader.name();
+  return joined;
 }
 
 /// The target's name if it may hold classes.
@@ -112,7 +109,7 @@ size_t memory_for_table(const Resumption& resumption, const Kind& kind) {
   if (run.ranks != nullptr) return 0;
   if (resumption.checkpoint) return resumption.checkpoint->mode == Checkpoint::Mode::streamed ? 0 : SIZE_MAX;
   if (kind.tasks.empty() && run.memory == 0) return SIZE_MAX;
-  return budget - kLeastTrainingMemory / 2;
+  return run.memory == 0 ? budget : budget / 2;  // a limit that is set must hold the model too
 }
 
 /// Weights are averaged as they lie in memory, which differs between instruction sets.
@@ -137,17 +134,19 @@ Dataset::Contents read_training_files(const Paths& paths, const Resumption& resu
       read_within(paths, reading_for_training(options, given), memory, run, [&](const Table& batch) {
         if (kind.tasks.empty())
           refuse("--model {} needs all rows in memory; give a larger --memory, or --rows", kind.name);
-        if (stream == nullptr) stream = std::make_unique<RowStream>(run.seed);
+        if (stream == nullptr) {
+          memory_budget(run, kLeastTrainingMemory + RowSampler::extra_memory(batch));
+          stream = std::make_unique<RowStream>(run.seed);
+        }
         stream->add(batch, find_labels);
       });
   if (whole) {
     contents.table = std::move(*whole);
-    if (paths.size() > 1) contents.table.source = name_of_files(paths);
     contents.rows = contents.table.rows();
     return contents;
   }
   if (stream == nullptr) stream = std::make_unique<RowStream>(run.seed);  // a rank without a file
-  stream->finish(name_of_files(paths), find_labels, run.ranks);
+  stream->finish(TableReader(paths).name(), find_labels, run.ranks);
   contents.rows = stream->rows();
   if (run.ranks == nullptr) {
     run.notice(

@@ -11,11 +11,16 @@
 namespace spinet {
 namespace {
 
-constexpr size_t kOpeningRows = 2048;
 constexpr size_t kWindowBytes = size_t{8} << 20;
 constexpr size_t kHeldOutBytes = size_t{4} << 20;
 constexpr size_t kPagesInWindow = 256;
 constexpr size_t kMostPages = size_t{1} << 19;  // their index stays in memory
+
+Table take_opening(const Table& sample, RowList rows) {
+  constexpr size_t kBytes = size_t{1} << 20;
+  const size_t count = kBytes / (8 * sample.columns.size() + row_bytes(sample.block, 0));
+  return take_rows(sample, rows.first(std::min(std::clamp<size_t>(count, 64, 4096), rows.size())));
+}
 
 LabelledFrame bind_opening(const Pipeline& pipeline, const Table& table, const TrainOptions& options,
                            const TrainingData& training) {
@@ -37,8 +42,7 @@ size_t bytes_per_example(const Examples& examples) {
 StreamedExamples::StreamedExamples(const TrainingInput& input, const TrainingData& training, const Pipeline& pipeline,
                                    const ExampleCoding& coding, FitJob& job)
     : job_(job),
-      opening_table_(
-          take_rows(input.table, RowList(training.fitted).first(std::min(kOpeningRows, training.fitted.size())))),
+      opening_table_(take_opening(input.table, training.fitted)),
       opening_rows_(bind_opening(pipeline, opening_table_, job.options, training)),
       opening_(opening_rows_, coding, EncodedTable::Form::expanded, training.mean_weight),
       cache_(job.run.ranks),

@@ -11,9 +11,6 @@ class RowStream;
 struct Checkpoint;
 struct Kind;
 
-/// The least `Run::memory` that training keeps to.
-inline constexpr std::size_t kLeastTrainingMemory = 64'000'000;
-
 /// What a model is trained on.
 struct TrainingInput {
   const Table& table;                      ///< Every row, or the stream's sample.

@@ -92,6 +92,11 @@ FairRows draw_fairly(const Table& table, RowList rows, size_t limit, std::uint64
 
 RowSampler::RowSampler() : lottery_(kSampleRows) {}
 
+size_t RowSampler::extra_memory(const Table& batch) {
+  constexpr size_t kCopies = 3;  // while it is crowded, and a draw is taken out
+  return kCopies * (std::clamp(kEnoughRows * bytes_of(batch, 0), kSampleBytes, kWideSampleBytes) - kSampleBytes);
+}
+
 void RowSampler::add(const Table& batch, std::span<const std::uint64_t> hashes) {
   std::vector<Ticket> tickets;
   for (size_t row = 0; row < hashes.size(); ++row) {

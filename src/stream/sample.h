@@ -65,6 +65,9 @@ class RowSampler {
  public:
   RowSampler();
 
+  /// What it takes for rows like the batch's first, beyond what it takes for narrow ones.
+  static size_t extra_memory(const Table& batch);
+
   void add(const Table& batch, std::span<const std::uint64_t> hashes);
   /// With ranks, each gets the sample of all their rows.
   TableSample finish(Ranks* ranks) &&;

@@ -6,15 +6,24 @@
 
 #include "core/archive.h"
 #include "core/denormals.h"
+#include "core/memory.h"
 #include "core/threads.h"
 #include "train/metrics.h"
 
 namespace spinet::linear {
+namespace {
 
-OnlineLearner::OnlineLearner(const FitJob& job)
-    : job_(job),
-      model_(job.resumed != nullptr ? LinearModel::load(*job.resumed, job.shape()) : LinearModel(job.shape())),
-      units_(model_.units) {}
+LinearModel first_model(const FitJob& job) {
+  constexpr double kBytesPerWeight = 20;  // with its copies for the average, the best epoch and the file
+  const ModelShape shape = job.shape();
+  const size_t weights = shape.dense_inputs * shape.outputs + shape.sparse_inputs * padded(shape.outputs);
+  require_room_for_model(job.run, kBytesPerWeight * static_cast<double>(weights));
+  return job.resumed != nullptr ? LinearModel::load(*job.resumed, shape) : LinearModel(shape);
+}
+
+}  // namespace
+
+OnlineLearner::OnlineLearner(const FitJob& job) : job_(job), model_(first_model(job)), units_(model_.units) {}
 
 void OnlineLearner::train(const LoopOptions& loop, FunctionRef<bool()> is_done) {
   const size_t earlier_epochs = job_.history.epochs.size();

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/errors.h"
+#include "core/memory.h"
 #include "models/mlp/automatic.h"
 
 namespace spinet::mlp {
@@ -47,12 +48,7 @@ void check_size(const FitJob& job, const std::vector<size_t>& hidden) {
   if (weights > kMostWeights) {
     refuse("the net would have {:.3g} weights, past the limit of {}; use a smaller --hidden", weights, kMostWeights);
   }
-  if (job.run.memory > 0 && kBytesPerWeight * weights > static_cast<double>(job.run.memory)) {
-    refuse(
-        "training a net of {:.3g} weights takes {:.0f}M besides the rows; give a larger --memory, or a smaller "
-        "--hidden, --max-categories or --max-words",
-        weights, kBytesPerWeight * weights / 1e6);
-  }
+  require_room_for_model(job.run, kBytesPerWeight * weights);
 }
 
 /// A rank sees only its share of the rows. Plain descent keeps its number of steps, by sharing each batch. Adam's
