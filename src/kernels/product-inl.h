@@ -33,6 +33,13 @@ enum class Finish {
   blend,  // C = keep * C + scale * sum
 };
 
+/// The rows of B that a tile's sums run over.
+enum class Steps {
+  all,
+  picked,           // those that `b_rows` lists
+  picked_fetching,  // the same, while prefetching along the four `ahead_rows`
+};
+
 /// C = finish(start + A B). Each sum runs over the depth in order, so it is the same in a tile of any shape.
 struct Product {
   const float* a = nullptr;
@@ -42,6 +49,7 @@ struct Product {
   size_t b_stride = 0;
   size_t b_panel_step = 0;  // for a tile wider than a panel
   size_t depth = 0;
+  const std::uint32_t* b_rows = nullptr;
   const float* start = nullptr;  // null is zero; a stride of 0 makes it a bias
   size_t start_stride = 0;
   float* c = nullptr;
@@ -52,12 +60,13 @@ struct Product {
   float scale = 0;
   std::uintptr_t ahead = 0;  // what a later tile will need: prefetched a little with each step of the depth
   size_t ahead_step = 0;     // in bytes
+  const std::uintptr_t* ahead_rows = nullptr;
 };
 
 #define SPINET_FOR_TILE(r, v) \
   SPINET_UNROLL for (size_t r = 0; (r) < kRows; ++(r)) SPINET_UNROLL for (size_t v = 0; (v) < kVectors; ++(v))
 
-template <size_t kRows, size_t kVectors>
+template <size_t kRows, size_t kVectors, Steps kSteps = Steps::all>
 HWY_NOINLINE void multiply_tile(const Product& p, size_t row, size_t col) {
   Vector sums[kRows][kVectors];
   if (p.start == nullptr) {
@@ -72,6 +81,10 @@ HWY_NOINLINE void multiply_tile(const Product& p, size_t row, size_t col) {
   for (size_t k = p.depth; k > 0; --k, a += p.a_depth_step, b += p.b_stride, ahead += p.ahead_step) {
     if constexpr (kRows >= kTileRows - 1 && kVectors == kTileVectors)
       __builtin_prefetch(std::bit_cast<void*>(ahead), 0, 2);
+    if constexpr (kSteps == Steps::picked_fetching) {
+      __builtin_prefetch(std::bit_cast<void*>(p.ahead_rows[k % 4] + (p.depth - k) * p.ahead_step), 0, 2);
+    }
+    if constexpr (kSteps != Steps::all) b = p.b + col + p.b_rows[p.depth - k] * p.b_stride;
     Vector b_row[kVectors];
     SPINET_UNROLL for (size_t v = 0; v < kVectors; ++v) {
       b_row[v] = load(b + v * kLanes / kPanel * p.b_panel_step + v * kLanes % kPanel);
@@ -100,15 +113,15 @@ HWY_NOINLINE void multiply_tile(const Product& p, size_t row, size_t col) {
 #undef SPINET_FOR_TILE
 
 /// A strip of `rows` <= kTileRows across a panel that is `width` columns wide.
-template <size_t kRows = kTileRows, size_t kVectors = kTileVectors>
+template <size_t kRows = kTileRows, size_t kVectors = kTileVectors, Steps kSteps = Steps::all>
 HWY_INLINE void multiply_strip(const Product& p, size_t row, size_t rows, size_t width) {
   if constexpr (kRows > 1) {
-    if (rows < kRows) return multiply_strip<kRows - 1, kVectors>(p, row, rows, width);
+    if (rows < kRows) return multiply_strip<kRows - 1, kVectors, kSteps>(p, row, rows, width);
   }
   if constexpr (kVectors * kLanes > kPadding) {
-    if (width < kVectors * kLanes) return multiply_strip<kRows, kVectors - 1>(p, row, rows, width);
+    if (width < kVectors * kLanes) return multiply_strip<kRows, kVectors - 1, kSteps>(p, row, rows, width);
   }
-  for (size_t col = 0; col < width; col += kVectors * kLanes) multiply_tile<kRows, kVectors>(p, row, col);
+  for (size_t col = 0; col < width; col += kVectors * kLanes) multiply_tile<kRows, kVectors, kSteps>(p, row, col);
 }
 
 /// The height of the next strip. The last two share their rows evenly, since a short one cannot fill the pipelines.
@@ -118,9 +131,7 @@ constexpr size_t strip_height(size_t rows_left) {
 }
 
 /// Transposes a square of kLanes. Each round rotates the bits of an element's index by one.
-HWY_INLINE void transpose_square(const float* from, size_t from_stride, float* to, size_t to_stride) {
-  Vector rows[kLanes];
-  SPINET_UNROLL for (size_t i = 0; i < kLanes; ++i) rows[i] = load(from + i * from_stride);
+HWY_INLINE void transpose_lanes([[maybe_unused]] Vector (&rows)[kLanes]) {
 #if HWY_TARGET != HWY_SCALAR
   SPINET_UNROLL for (size_t round = 1; round < kLanes; round *= 2) {
     Vector next[kLanes];
@@ -131,6 +142,12 @@ HWY_INLINE void transpose_square(const float* from, size_t from_stride, float* t
     SPINET_UNROLL for (size_t i = 0; i < kLanes; ++i) rows[i] = next[i];
   }
 #endif
+}
+
+HWY_INLINE void transpose_square(const float* from, size_t from_stride, float* to, size_t to_stride) {
+  Vector rows[kLanes];
+  SPINET_UNROLL for (size_t i = 0; i < kLanes; ++i) rows[i] = load(from + i * from_stride);
+  transpose_lanes(rows);
   SPINET_UNROLL for (size_t i = 0; i < kLanes; ++i) store(rows[i], to + i * to_stride);
 }
 

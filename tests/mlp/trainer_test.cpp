@@ -150,6 +150,33 @@ TEST(Trainer, ThreadsChangeNoBit) {
   EXPECT_TRUE(first.tensors == second.tensors);
 }
 
+TEST(Trainer, BytesLearnAsFloatsDoAndThreadsChangeNoBit) {
+  constexpr size_t kRows = 250;
+  constexpr size_t kPixels = 301;
+  ToyProblem problem(kRows, 3, true);
+  std::vector<std::uint8_t> bytes(kRows * kPixels);
+  for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = i / 9 % 3 == 0 ? problem.random.below(256) : 0;
+  const std::vector<float> floats(bytes.begin(), bytes.end());
+  const std::vector<float> scale(kPixels, 0.01F);
+  const std::vector<float> shift(kPixels, -0.4F);
+  for (const size_t width : {50, 250}) {  // the threads split the rows, and then the columns
+    Network start({kPixels, 0, 3}, std::vector{width}, Activation::tanh);
+    for (float* weight : ToyProblem::parameters(start)) *weight = static_cast<float>(0.1 * problem.random.normal());
+    const auto trained = [&](const auto& values, size_t threads) {
+      using View = MatrixView<std::remove_reference_t<decltype(values[0])>>;
+      problem.examples.features = {kRows, View{values.data(), kRows, kPixels}, scale, shift};
+      Network net = start;
+      problem.train_epoch(net, {{Loss::cross_entropy}, {.optimizer = Optimizer::momentum}, 150}, 0.1, threads);
+      return net.layers[0].weights.row_major();
+    };
+    const std::vector<float> from_bytes = trained(bytes, 1);
+    const std::vector<float> from_floats = trained(floats, 1);
+    EXPECT_EQ(from_bytes, trained(bytes, 2));
+    EXPECT_NE(from_bytes, start.layers[0].weights.row_major());
+    for (size_t i = 0; i < from_bytes.size(); ++i) ASSERT_NEAR(from_bytes[i], from_floats[i], 1e-6);
+  }
+}
+
 TEST(UpdateRule, AdamsFirstStepIsTheRate) {
   ReferenceWeight weight;
   weight.step(UpdateRule{Optimizer::adam}.step(0.01, 1), 123);

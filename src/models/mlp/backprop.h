@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "kernels/byte_layer.h"
 #include "models/mlp/network.h"
 
 namespace spinet::mlp {
@@ -47,9 +48,11 @@ class Backprop {
   /// Adds up, in a fixed order, what `run` found.
   void add_losses(const Batch& batch, LossSums& sums) const;
 
-  MatrixView<const float> inputs(size_t layer, size_t rows, size_t thread) const {
-    return (layer == 0 && !own_inputs_.empty() ? own_inputs_[thread] : values_[layer]).view().slice_rows(0, rows);
-  }
+  /// Whether a layer skips the zeros among its inputs. Its blocks then start at multiples of kernels::kByteBlock.
+  bool reads_bytes(size_t layer) const { return layer == 0 && reads_bytes_; }
+  /// Passes on the gradient of a block of weights, up to column `end_col`: one panel, unless the layer reads bytes.
+  void learn(size_t layer, RowList rows, size_t thread, const kernels::WeightBlock& block, size_t end_col,
+             const kernels::Learn& target) const;
   MatrixView<const float> deltas(size_t layer, size_t rows) const { return deltas_[layer].view().slice_rows(0, rows); }
 
   /// The transposed weights that the backward pass reads; whoever changes the weights keeps them current.
@@ -58,11 +61,14 @@ class Backprop {
 
  private:
   kernels::Activate activation_of(size_t layer, const Batch& batch, size_t first);
+  kernels::ByteInputs byte_inputs(RowList rows) const;
   void run_loss(const Batch& batch, size_t first, size_t count);
 
   const Network* network_;
   const Examples* examples_;
   Objective objective_;
+  bool reads_bytes_;
+  bool has_shifts_;
   std::vector<Matrix<float>> values_;  // the inputs of each layer, then the logits
   std::vector<Matrix<float>> own_inputs_;
   std::vector<Matrix<float>> slopes_;  // of each hidden layer; none for ReLU without dropout

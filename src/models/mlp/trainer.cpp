@@ -1,5 +1,8 @@
 #include "models/mlp/trainer.h"
 
+#include <array>
+#include <numeric>
+
 #include "core/archive.h"
 #include "core/denormals.h"
 #include "models/mlp/input_selection.h"
@@ -13,11 +16,25 @@ constexpr size_t kLeastThreadWork = 1'000'000;  // multiply-adds in a phase that
 constexpr size_t kSelectionSteps = 8;           // between pulls on the inputs, each as strong as that many
 constexpr size_t kLeastThreadRows = 12;
 
+/// The order within a batch is free. Images of one class have their zeros in like places, which neighbours can skip.
+void group_by_class(std::span<std::uint32_t> rows, const Answers& answers) {
+  constexpr size_t kGroups = 64;
+  if (!answers.is_classification() || rows.size() > kMostPassRows) return;
+  const auto group_of = [&](size_t row) { return static_cast<size_t>(answers.classes[row]) % kGroups; };
+  std::array<std::uint32_t, kGroups> places{};
+  for (const std::uint32_t row : rows) ++places[group_of(row)];
+  std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
+  std::array<std::uint32_t, kMostPassRows> grouped{};
+  for (const std::uint32_t row : rows) grouped[places[group_of(row)]++] = row;
+  std::copy_n(grouped.begin(), rows.size(), rows.begin());
+}
+
 }  // namespace
 
 Trainer::Trainer(Network& network, const Examples& examples, size_t epoch_rows, const Descent& descent, Random random,
                  size_t threads)
     : network_(&network),
+      answers_(&examples.answers),
       descent_(descent),
       random_(random),
       epoch_rows_(epoch_rows),
@@ -38,20 +55,30 @@ Trainer::Trainer(Network& network, const Examples& examples, size_t epoch_rows, 
   plan_tasks(threads);
 }
 
-// Each thread gets a run of tasks of equal cost, the same in every step, so that their moments stay in its cache.
-void Trainer::plan_tasks(size_t threads) {
+/// Every task of the second phase, with its cost.
+std::vector<std::pair<Trainer::Task, size_t>> Trainer::list_tasks() const {
   std::vector<std::pair<Task, size_t>> tasks;
   if (network_->table.rows() > 0) tasks.push_back({{Task::Kind::sparse}, sparse_.cost(pass_rows_)});
   for (size_t l = 0; l < network_->layers.size(); ++l) {
     const kernels::PackedMatrix& weights = network_->layers[l].weights;
-    for (size_t col = 0; col < weights.cols(); col += weights.panel()) {
-      for (size_t row = 0; row < weights.rows(); row += kBlockRows) {
-        const size_t rows = std::min(kBlockRows, weights.rows() - row);
-        tasks.push_back({{Task::Kind::weights, l, {row, rows, col}}, rows * weights.stride_at(col) * pass_rows_});
+    const size_t height = backprop_.reads_bytes(l) ? kernels::kByteBlock : kBlockRows;
+    const size_t width = backprop_.reads_bytes(l) ? weights.cols() : weights.panel();
+    for (size_t col = 0; col < weights.cols(); col += width) {
+      const size_t end_col = std::min(col + width, weights.cols());
+      for (size_t row = 0; row < weights.rows(); row += height) {
+        const size_t rows = std::min(height, weights.rows() - row);
+        tasks.push_back(
+            {{Task::Kind::weights, l, {row, rows, col}, end_col}, rows * padded(end_col - col) * pass_rows_});
       }
     }
     tasks.push_back({{Task::Kind::bias, l}, 2 * weights.cols() * pass_rows_});
   }
+  return tasks;
+}
+
+// Each thread gets a run of tasks of equal cost, the same in every step, so that their moments stay in its cache.
+void Trainer::plan_tasks(size_t threads) {
+  std::vector<std::pair<Task, size_t>> tasks = list_tasks();
   size_t total = 0;
   for (const auto& [task, cost] : tasks) total += cost;
   thread_tasks_.resize(std::clamp<size_t>(total / kLeastThreadWork, 1, threads));
@@ -67,12 +94,17 @@ void Trainer::plan_tasks(size_t threads) {
     std::erase_if(tasks, [&](const auto& entry) {
       const Task& task = entry.first;
       if (task.layer > 0 || task.kind != Task::Kind::weights) return false;
+      total -= entry.second;
+      if (backprop_.reads_bytes(0)) return true;
       size_t owner = 0;
       while (backprop_.first_column(owner + 1) <= task.block.first_col) ++owner;
       thread_tasks_[owner].push_back(task);
-      total -= entry.second;
       return true;
     });
+    for (size_t part = 0; part < threads && backprop_.reads_bytes(0); ++part) {
+      thread_tasks_[part].push_back(
+          {Task::Kind::weights, 0, {0, first.rows(), backprop_.first_column(part)}, backprop_.first_column(part + 1)});
+    }
   }
   size_t before = 0;
   for (const auto& [task, cost] : tasks) {
@@ -108,6 +140,7 @@ const LossSums& Trainer::advance(double until, const RateSchedule& schedule, dou
       if (batch_left_ == 0) batch_left_ = batch_rows_ = std::min(descent_.batch_size, rows_left_);
       const size_t count = std::min(batch_left_, order.size() - position_);
       const double halfway = static_cast<double>(count) / static_cast<double>(2 * order.size());
+      if (backprop_.reads_bytes(0)) group_by_class(std::span(order_).subspan(position_, count), *answers_);
       learn_from(order.subspan(position_, count), order.subspan(position_ + count),
                  descent_.rates.all * schedule.at(elapsed + share() + halfway));
       position_ += count;
@@ -172,8 +205,8 @@ void Trainer::run_task(const Task& task, size_t thread, RowList rows, const kern
   switch (task.kind) {
     case Task::Kind::weights:
       scaled.rate *= static_cast<float>(rates.layers[task.layer]);
-      return kernels::learn(
-          backprop_.inputs(task.layer, rows.size(), thread), deltas, task.block,
+      return backprop_.learn(
+          task.layer, rows, thread, task.block, task.end_col,
           {.weights = &layer.weights,
            .transposed = backprop_.transposed(task.layer),
            .moments = state.weight_moments.view(),

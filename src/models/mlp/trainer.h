@@ -54,6 +54,7 @@ class Trainer {
     Kind kind;
     size_t layer = 0;
     kernels::WeightBlock block;
+    size_t end_col = 0;
   };
 
   struct LayerState {
@@ -63,6 +64,7 @@ class Trainer {
     AlignedVector<float> bias_gradient;
   };
 
+  std::vector<std::pair<Task, size_t>> list_tasks() const;
   void plan_tasks(size_t threads);
   void learn_from(RowList rows, RowList upcoming, double rate);
   void allow_split_batches();
@@ -71,6 +73,7 @@ class Trainer {
   void run_task(const Task& task, size_t thread, RowList rows, const kernels::Step* step);
 
   Network* network_;
+  const Answers* answers_;
   Descent descent_;
   Random random_;
   size_t epoch_rows_;
