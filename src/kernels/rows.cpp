@@ -17,7 +17,9 @@ namespace spinet::kernels::HWY_NAMESPACE {
 namespace {
 
 constexpr size_t kRowsAhead = 12;  // about as long to copy as memory takes to answer
-constexpr size_t kRowVectors = 8;  // sums held in registers while a row's entries go by
+constexpr size_t kEntryRowsAhead = 4;
+constexpr size_t kCachedTable = size_t{1} << 19;  // floats
+constexpr size_t kRowVectors = 8;                 // sums held in registers while a row's entries go by
 
 HWY_INLINE void prefetch_bytes(const void* first, size_t size) {
   const auto* bytes = static_cast<const char*>(first);
@@ -62,11 +64,21 @@ void gather_from(MatrixView<const T> in, const Features& features, RowList rows,
   }
 }
 
+/// Starts to fetch the rows of a large table that a later row of inputs will need.
+HWY_INLINE void prefetch_entries(const SparseView& in, RowList rows, size_t i, MatrixView<const float> table) {
+  if (table.rows * table.stride <= kCachedTable || i + kEntryRowsAhead >= rows.size()) return;
+  const size_t row = rows[i + kEntryRowsAhead];
+  for (size_t entry = in.offsets[row]; entry < in.offsets[row + 1]; ++entry) {
+    for (size_t c = 0; c < table.cols; c += kPadding) __builtin_prefetch(table.row(in.indices[entry]) + c);
+  }
+}
+
 template <size_t kVectors = kRowVectors>
 void look_up_from(size_t col, const SparseView& in, RowList rows, MatrixView<const float> table, const float* bias,
                   MatrixView<float> out) {
   for (; col + kVectors * kLanes <= padded(out.cols); col += kVectors * kLanes) {
     for (size_t i = 0; i < rows.size(); ++i) {
+      prefetch_entries(in, rows, i, table.slice_cols(col, kVectors * kLanes));
       Vector sums[kVectors];
       SPINET_UNROLL for (size_t v = 0; v < kVectors; ++v) sums[v] = load(bias + col + v * kLanes);
       for (size_t entry = in.offsets[rows[i]], end = in.offsets[rows[i] + 1]; entry < end; ++entry) {
@@ -86,6 +98,7 @@ void scatter_from(size_t col, SparseView in, RowList rows, MatrixView<const floa
                   MatrixView<float> gradients) {
   for (; col + kVectors * kLanes <= padded(deltas.cols); col += kVectors * kLanes) {
     for (size_t i = 0; i < rows.size(); ++i) {
+      prefetch_entries(in, rows, i, gradients.slice_cols(col, kVectors * kLanes));
       Vector delta[kVectors];
       SPINET_UNROLL for (size_t v = 0; v < kVectors; ++v) delta[v] = load(deltas.row(i) + col + v * kLanes);
       for (size_t entry = in.offsets[rows[i]], end = in.offsets[rows[i] + 1]; entry < end; ++entry) {
@@ -117,7 +130,13 @@ void add_rows_from(size_t col, MatrixView<const float> deltas, float* totals) {
 template <Optimizer kRule>
 void step_listed_rows(const Step& step, const Parameters& p, RowList rows) {
   const size_t width = padded(p.weights.cols);
-  for (const size_t row : rows) {
+  for (size_t i = 0; i < rows.size(); ++i) {
+    for (size_t c = 0; moments_needed(kRule) > 0 && i + kEntryRowsAhead < rows.size() && c < width; c += kPadding) {
+      const size_t ahead = rows[i + kEntryRowsAhead] * p.weights.stride + c;
+      __builtin_prefetch(p.moments.first + ahead);
+      if (moments_needed(kRule) > 1) __builtin_prefetch(p.moments.second + ahead);
+    }
+    const size_t row = rows[i];
     float* gradients = p.gradients + row * p.weights.stride;
     step_weights<kRule>(step, p.moments, p.weights.data, row * p.weights.stride, width, gradients);
     std::fill_n(gradients, width, 0.0F);

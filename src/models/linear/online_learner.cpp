@@ -13,6 +13,15 @@
 namespace spinet::linear {
 namespace {
 
+// Unless it is inlined, GCC takes a function that only prefetches for one without effect, and drops the call.
+[[gnu::always_inline]] inline void prefetch_row(const Examples& examples, size_t row) {
+  const Answers& answers = examples.answers;
+  __builtin_prefetch(answers.is_classification() ? static_cast<const void*>(&answers.classes[row])
+                                                 : answers.values.row(row));
+  if (!answers.weights.empty()) __builtin_prefetch(&answers.weights[row]);
+  if (examples.features.sparse.cols > 0) __builtin_prefetch(examples.features.sparse.offsets + row);
+}
+
 LinearModel first_model(const FitJob& job) {
   constexpr double kBytesPerWeight = 20;  // with its copies for the average, the best epoch and the file
   const ModelShape shape = job.shape();
@@ -35,13 +44,6 @@ void OnlineLearner::train(const LoopOptions& loop, FunctionRef<bool()> is_done) 
   model_.settings["converged"] = is_done() && !job_.history.interrupted ? "yes" : "no";
 }
 
-void OnlineLearner::prefetch_row(size_t row) const {
-  const Answers& answers = job_.train.answers;
-  __builtin_prefetch(answers.is_classification() ? static_cast<const void*>(&answers.classes[row])
-                                                 : answers.values.row(row));
-  if (job_.train.features.sparse.cols > 0) __builtin_prefetch(job_.train.features.sparse.offsets + row);
-}
-
 void OnlineLearner::begin_epoch(size_t /*number*/) { loss_ = weight_ = 0; }
 
 void OnlineLearner::begin_window(size_t number) {
@@ -62,8 +64,9 @@ double OnlineLearner::advance(double until, const RateSchedule& schedule, double
                    [&](const Example& example) {
                      if (position_ % kStepsAtOneRate == 0)
                        rate = static_cast<float>(schedule.at(elapsed + position_ / size));
-                     if (const size_t ahead = ++position_ + kRowsAhead; ahead < order_.size())
-                       prefetch_row(order_[ahead]);
+                     if (const size_t ahead = ++position_ + kRowsAhead; ahead < order_.size()) {
+                       prefetch_row(job_.train, order_[ahead]);
+                     }
                      const float weight = job_.train.answers.weight(example.row);
                      units_.sum(example, sums.data());
                      loss_ += weight * learn(example, sums.data(), rate * weight);

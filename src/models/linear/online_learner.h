@@ -48,8 +48,6 @@ class OnlineLearner : public Learner {
   Units units_;
 
  private:
-  void prefetch_row(size_t row) const;
-
   std::vector<std::uint32_t> order_;
   size_t position_ = 0;
   double loss_ = 0;

@@ -43,13 +43,20 @@ void for_each_example(const Features& features, RowList rows, FunctionRef<void(c
 
 Units::Units(const ModelShape& shape)
     : dense(padded_matrix(units_for(shape), shape.dense_inputs)),
-      sparse(padded_matrix(shape.sparse_inputs, units_for(shape))),
+      sparse(shape.sparse_inputs, units_for(shape), units_for(shape) == 1 ? 1 : padded_stride(units_for(shape))),
       bias(padded(units_for(shape))) {}
 
 std::array<std::span<float>, 3> Units::parameters() { return {storage_of(dense), storage_of(sparse), bias}; }
 
 void Units::sum(const Example& example, float* sums) const {
-  if (sparse.rows() > 0) {
+  if (sparse.rows() > 0 && count() == 1) {
+    const SparseView& in = *example.sparse;
+    float sum = bias[0];
+    for (size_t i = in.offsets[example.row]; i < in.offsets[example.row + 1]; ++i) {
+      sum += in.values[i] * sparse.row(0)[in.indices[i]];
+    }
+    sums[0] = sum;
+  } else if (sparse.rows() > 0) {
     kernels::look_up(*example.sparse, {&example.row, 1}, sparse.view(), bias.data(), {sums, 1, count(), bias.size()});
   } else {
     std::copy_n(bias.data(), count(), sums);
@@ -58,8 +65,15 @@ void Units::sum(const Example& example, float* sums) const {
 }
 
 void Units::step(const Example& example, const float* steps) {
-  if (sparse.rows() > 0)
+  if (sparse.rows() > 0 && count() == 1) {
+    const SparseView& in = *example.sparse;
+    const float step = steps[0];
+    for (size_t i = in.offsets[example.row]; i < in.offsets[example.row + 1]; ++i) {
+      sparse.row(0)[in.indices[i]] += in.values[i] * step;
+    }
+  } else if (sparse.rows() > 0) {
     kernels::scatter(*example.sparse, {&example.row, 1}, {steps, 1, count(), bias.size()}, sparse.view());
+  }
   if (dense.cols() > 0) kernels::add_outer_product(dense.view(), example.dense, steps);
   for (size_t unit = 0; unit < count(); ++unit) bias[unit] += steps[unit];
 }
@@ -67,7 +81,8 @@ void Units::step(const Example& example, const float* steps) {
 void Units::add(const Units& other, float scale) {
   const auto all_of = [](Matrix<float>& matrix) { return std::span(matrix.row(0), matrix.row(matrix.rows())); };
   kernels::blend(all_of(dense), 1, other.dense.row(0), scale);
-  kernels::blend(all_of(sparse), 1, other.sparse.row(0), scale);
+  if (count() > 1) kernels::blend(all_of(sparse), 1, other.sparse.row(0), scale);
+  for (size_t i = 0; count() == 1 && i < sparse.rows(); ++i) sparse(i, 0) += scale * other.sparse(i, 0);
   kernels::blend(bias, 1, other.bias.data(), scale);
 }
 

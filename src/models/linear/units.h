@@ -20,7 +20,7 @@ void for_each_example(const Features& features, RowList rows, FunctionRef<void(c
 /// One layer of weighted sums. Two classes share one unit, which is above zero for the second.
 struct Units {
   Matrix<float> dense;   ///< A padded row for each unit.
-  Matrix<float> sparse;  ///< A padded row for each sparse input.
+  Matrix<float> sparse;  ///< A row for each sparse input; padded, but for a lone unit, which then stays in the cache.
   AlignedVector<float> bias;
 
   /// All weights are zero.
