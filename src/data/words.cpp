@@ -3,12 +3,14 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <utility>
 
 #include "core/text.h"
 #include "core/threads.h"
 #include "data/word_table.h"
+#include "kernels/word_edges.h"
 
 namespace spinet {
 
@@ -37,20 +39,6 @@ void for_each_glyph(std::string_view text, const Visit& visit) {
   }
 }
 
-/// Puts eight bytes in lower case, and returns a bit for each that belongs to a word, as all beyond ASCII do.
-std::uint64_t lower_and_mark(std::uint64_t& bytes) {
-  constexpr std::uint64_t kEach = 0x0101010101010101;
-  constexpr std::uint64_t kTops = 0x80 * kEach;
-  const auto within = [](std::uint64_t x, int first, int last) {
-    return (x + (0x80 - first) * kEach) & ~(x + (0x7f - last) * kEach);
-  };
-  const std::uint64_t ascii = bytes & ~kTops;
-  const std::uint64_t letters = within(ascii | 0x20 * kEach, 'a', 'z') & ~bytes & kTops;
-  const std::uint64_t marks = (letters | within(ascii, '0', '9') | within(ascii, '_', '_') | bytes) & kTops;
-  bytes |= letters >> 2;
-  return marks * 0x0002040810204081 >> 56;
-}
-
 class Tokenizer {
  public:
   explicit Tokenizer(bool pairs) : pairs_(pairs) {}
@@ -74,7 +62,7 @@ class Tokenizer {
   }
 
  private:
-  /// Notes where words start and end, 64 bytes at a time. Returns whether the text was all ASCII.
+  /// Notes where words start and end. Returns whether the text was all ASCII.
   bool find_edges(std::string_view text) {
     const size_t size = round_up(text.size() + 1, 64);
     if (lowered_.size() < size + WordTable::kHeadBytes) {
@@ -82,25 +70,9 @@ class Tokenizer {
       edges_.resize(2 * size);
     }
     std::fill(std::copy(text.begin(), text.end(), lowered_.data()), lowered_.data() + size, ' ');
-    std::uint32_t* edge = edges_.data();
-    std::uint64_t seen = 0;
-    std::uint64_t carry = 0;
-    for (char *start = lowered_.data(), *block = start; block < start + size; block += 64) {
-      std::uint64_t marks = 0;
-      for (size_t i = 0; i < 64; i += 8) {
-        std::uint64_t bytes = 0;
-        std::memcpy(&bytes, block + i, sizeof bytes);
-        marks |= lower_and_mark(bytes) << i;
-        std::memcpy(block + i, &bytes, sizeof bytes);
-        seen |= bytes;
-      }
-      for (std::uint64_t changes = marks ^ (marks << 1 | carry); changes != 0; changes &= changes - 1) {
-        *edge++ = static_cast<std::uint32_t>(block - start + std::countr_zero(changes));
-      }
-      carry = marks >> 63;
-    }
-    edge_count_ = edge - edges_.data();
-    return (seen & 0x8080808080808080) == 0;
+    const kernels::WordEdges found = kernels::find_word_edges(lowered_.data(), size, edges_.data());
+    edge_count_ = found.count;
+    return found.is_ascii;
   }
 
   /// The text with its case folded, and with no characters beyond ASCII but those of words.
@@ -221,13 +193,36 @@ SparseMatrix spread_bags(const Column& column, std::span<const WordBags> parts, 
   return counts;
 }
 
+/// Calls `visit(index, word)` with each word padded for a WordTable.
+template <class Visit>
+void for_each_padded(std::span<const std::string> words, const Visit& visit) {
+  std::string copy;
+  for (std::uint32_t i = 0; i < words.size(); ++i) {
+    if (copy.size() < words[i].size() + WordTable::kHeadBytes) copy.resize(words[i].size() + WordTable::kHeadBytes);
+    std::ranges::copy(words[i], copy.begin());
+    visit(i, std::string_view(copy.data(), words[i].size()));
+  }
+}
+
+struct Candidate {
+  std::uint64_t start;  // the first eight bytes as a number, which settle most comparisons
+  std::uint32_t id;
+};
+
+/// A radix sort. One by comparisons would mispredict every other branch, on one thread.
+void sort_by_start(std::vector<Candidate>& words) {
+  std::vector<Candidate> sorted(words.size());
+  for (int shift = 0; shift < 64; shift += 8, words.swap(sorted)) {
+    std::array<std::uint32_t, 256> places{};
+    for (const Candidate& word : words) ++places[word.start >> shift & 0xff];
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
+    for (const Candidate& word : words) sorted[places[word.start >> shift & 0xff]++] = word;
+  }
+}
+
 /// The numbers of the words to keep, in the order of their spelling. `rows` says in how many each stands.
 std::vector<std::uint32_t> choose_words(const WordTable& words, std::span<const std::uint32_t> rows,
                                         const VocabularyRules& rules) {
-  struct Candidate {
-    std::uint64_t start;  // the first eight bytes as a number, which settle most comparisons
-    std::uint32_t id;
-  };
   std::vector<Candidate> kept;
   kept.reserve(words.size());
   for (std::uint32_t id = 0; id < words.size(); ++id) {
@@ -243,7 +238,11 @@ std::vector<std::uint32_t> choose_words(const WordTable& words, std::span<const 
     });
     kept.resize(rules.max_words);
   }
-  std::ranges::sort(kept, by_spelling);
+  sort_by_start(kept);
+  for (auto first = kept.begin(), last = first; first != kept.end(); first = last) {
+    while (last != kept.end() && last->start == first->start) ++last;
+    if (last - first > 1) std::sort(first, last, by_spelling);
+  }
   std::vector<std::uint32_t> ids(kept.size());
   std::ranges::transform(kept, ids.begin(), &Candidate::id);
   return ids;
@@ -295,12 +294,20 @@ LearntWords learn_words(const Column& column, std::span<const std::uint32_t> cou
 }
 
 SparseMatrix count_words(const Column& column, std::span<const std::string> vocabulary, bool pairs) {
-  WordTable words(vocabulary.size());
-  std::string padded_word;
-  for (const std::string& word : vocabulary) {
-    padded_word.assign(word).append(WordTable::kHeadBytes, '\0');
-    words.add({padded_word.data(), word.size()});
+  size_t bytes = 0;
+  for (const std::string& level : column.levels) bytes += level.size();
+  if (bytes < vocabulary.size()) {  // a few rows: it is quicker to index their words, and look the vocabulary up there
+    WordTable own(bytes);
+    WordBags bags = bag_words(column.levels, pairs, own, [&](std::string_view word) { return own.add(word); });
+    std::vector<std::uint32_t> columns(own.size(), WordTable::kAbsent);
+    for_each_padded(vocabulary, [&](std::uint32_t col, std::string_view word) {
+      if (const std::uint32_t id = own.find(word); id != WordTable::kAbsent) columns[id] = col;
+    });
+    bags.renumber(columns);
+    return spread_bags(column, {&bags, 1}, vocabulary.size());
   }
+  WordTable words(vocabulary.size());
+  for_each_padded(vocabulary, [&](std::uint32_t /*col*/, std::string_view word) { words.add(word); });
   const std::vector<std::span<const std::string>> shares = share_levels(column);
   std::vector<WordBags> bags(shares.size());
   parallel_for(shares.size(), [&](size_t part) {
