@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <unordered_set>
 
 #include "core/errors.h"
 #include "core/function_ref.h"
 #include "data/file_layout.h"
 #include "data/schema.h"
 #include "data/target.h"
+#include "data/text_index.h"
 
 namespace spinet {
 namespace {
@@ -46,8 +46,7 @@ std::vector<size_t> shape_at(const Json& json, const char* key) {
 }
 
 void require_distinct(const std::vector<std::string>& values, std::string_view what) {
-  const std::unordered_set<std::string_view> distinct(values.begin(), values.end());
-  require_valid(distinct.size() == values.size(), fmt::format("{} repeat", what));
+  require_valid(!TextIndex(values).has_repeats(), fmt::format("{} repeat", what));
 }
 
 // Only what differs from the default is written: there may be 100,000 inputs.

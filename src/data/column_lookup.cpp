@@ -25,23 +25,21 @@ const Column* only_column_named(const Table& table, std::string_view name) {
 
 ColumnLookup::ColumnLookup(std::vector<std::string> names, std::string source)
     : names_(std::move(names)), source_(std::move(source)) {
-  for (std::size_t i = 0; i < names_.size(); ++i) {
-    const auto add = [i](Index& index, std::string key) {
-      if (const auto [entry, is_new] = index.try_emplace(std::move(key), i); !is_new) entry->second.reset();
-    };
-    add(exact_, names_[i]);
-    add(trimmed_, std::string(trim(names_[i])));
-    add(folded_, fold_case(trim(names_[i])));
-  }
+  trimmed_names_.reserve(names_.size());
+  folded_names_.reserve(names_.size());
+  for (const std::string& name : names_) folded_names_.push_back(fold_case(trimmed_names_.emplace_back(trim(name))));
+  exact_ = TextIndex(names_);
+  trimmed_ = TextIndex(trimmed_names_);
+  folded_ = TextIndex(folded_names_);
 }
 
 ColumnLookup::ColumnLookup(const Table& table) : ColumnLookup(names_in(table), table.source) {}
 
 std::optional<std::size_t> ColumnLookup::find_name(std::string_view name) const {
-  if (const auto entry = exact_.find(std::string(name)); entry != exact_.end()) return entry->second;
-  if (const auto entry = trimmed_.find(std::string(trim(name))); entry != trimmed_.end()) return entry->second;
-  const auto entry = folded_.find(fold_case(trim(name)));
-  return entry == folded_.end() ? std::nullopt : entry->second;
+  auto found = exact_.find(name);
+  if (!found) found = trimmed_.find(trim(name));
+  if (!found) found = folded_.find(fold_case(trim(name)));
+  return found && !found->repeats ? std::optional<std::size_t>(found->first) : std::nullopt;
 }
 
 std::optional<std::size_t> ColumnLookup::find(std::string_view name) const {
@@ -55,7 +53,7 @@ std::optional<std::size_t> ColumnLookup::find(std::string_view name) const {
 
 std::size_t ColumnLookup::require(std::string_view name, std::string_view purpose) const {
   if (const auto index = find(name)) return *index;
-  if (folded_.contains(fold_case(trim(name)))) {
+  if (folded_.find(fold_case(trim(name)))) {
     refuse("{}: several columns of {} match '{}'; give its exact name or its position. The columns are {}", purpose,
            source_, name, list_names());
   }

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
+#include "data/text_index.h"
 #include "spinet/table.h"
 
 namespace spinet {
@@ -32,13 +32,13 @@ class ColumnLookup {
   std::string list_names() const;
 
  private:
-  using Index = std::unordered_map<std::string, std::optional<std::size_t>>;  // unset where several columns match
-
   std::vector<std::string> names_;
+  std::vector<std::string> trimmed_names_;
+  std::vector<std::string> folded_names_;
   std::string source_;
-  Index exact_;
-  Index trimmed_;
-  Index folded_;
+  TextIndex exact_;
+  TextIndex trimmed_;
+  TextIndex folded_;
 };
 
 /// `find_name` and `require` for a single name. They build no index where the name is exact.

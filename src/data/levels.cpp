@@ -122,10 +122,9 @@ void for_each_column(size_t count, FunctionRef<void(size_t)> task) {
   }
 }
 
-ValueIndex::ValueIndex(std::span<const std::string> values, NumberMarks marks) : values_(values), marks_(marks) {
-  by_spelling_.reserve(values.size());
+ValueIndex::ValueIndex(std::span<const std::string> values, NumberMarks marks)
+    : values_(values), marks_(marks), by_spelling_(values) {
   for (std::int32_t code = 0; code < std::ssize(values); ++code) {
-    by_spelling_.try_emplace(values[code], code);
     if (auto composed = composed_spelling(values[code])) by_composition_.try_emplace(std::move(*composed), code);
     auto number = parse_double(values[code]);
     if (!number && marks.decimal != '.') number = parse_number(values[code], marks);
@@ -134,10 +133,10 @@ ValueIndex::ValueIndex(std::span<const std::string> values, NumberMarks marks) :
 }
 
 std::optional<std::int32_t> ValueIndex::find(std::string_view cell) const {
-  if (const auto entry = by_spelling_.find(trim(cell)); entry != by_spelling_.end()) return entry->second;
+  if (const auto found = by_spelling_.find(trim(cell))) return found->first;
   if (const auto composed = composed_spelling(trim(cell)); composed || !by_composition_.empty()) {
     const std::string key = composed.value_or(std::string(trim(cell)));
-    if (const auto entry = by_spelling_.find(key); entry != by_spelling_.end()) return entry->second;
+    if (const auto found = by_spelling_.find(key)) return found->first;
     if (const auto entry = by_composition_.find(key); entry != by_composition_.end()) return entry->second;
   }
   if (by_number_.empty()) return std::nullopt;
@@ -148,13 +147,13 @@ std::optional<std::int32_t> ValueIndex::find(std::string_view cell) const {
 }
 
 std::optional<std::int32_t> ValueIndex::find_similar(std::string_view cell) {
-  if (by_essence_.empty()) {
-    for (std::int32_t code = 0; code < std::ssize(values_); ++code) {
-      add_if_unique(by_essence_, essence_of(values_[code]), code);
-    }
+  if (essences_.empty()) {
+    essences_.resize(values_.size());
+    std::ranges::transform(values_, essences_.begin(), essence_of);
+    by_essence_ = TextIndex(essences_);
   }
-  const auto entry = by_essence_.find(essence_of(cell));
-  return entry == by_essence_.end() ? std::nullopt : entry->second;
+  const auto found = by_essence_.find(essence_of(cell));
+  return found && !found->repeats ? std::optional<std::int32_t>(found->first) : std::nullopt;
 }
 
 }  // namespace spinet

@@ -12,6 +12,7 @@
 #include "core/function_ref.h"
 #include "core/matrix.h"
 #include "core/threads.h"
+#include "data/text_index.h"
 #include "spinet/table.h"
 
 // Work on a text column is done once for each distinct cell (a level), and then spread over the rows.
@@ -75,10 +76,11 @@ class ValueIndex {
  private:
   std::span<const std::string> values_;
   NumberMarks marks_;
-  std::unordered_map<std::string_view, std::int32_t> by_spelling_;
-  std::unordered_map<std::string, std::int32_t> by_composition_;             // of the values whose accents stand apart
-  std::unordered_map<double, std::optional<std::int32_t>> by_number_;        // unset where several values match
-  std::unordered_map<std::string, std::optional<std::int32_t>> by_essence_;  // built on first use
+  TextIndex by_spelling_;
+  std::unordered_map<std::string, std::int32_t> by_composition_;       // of the values whose accents stand apart
+  std::unordered_map<double, std::optional<std::int32_t>> by_number_;  // unset where several values match
+  std::vector<std::string> essences_;                                  // made on first use
+  TextIndex by_essence_;
 };
 
 }  // namespace spinet

@@ -309,11 +309,14 @@ class Recognizer {
   }
 
   void note_case_variants() {
-    std::unordered_map<std::string, std::string_view> seen;
-    for (const std::string& category : result_.spec.categories) {
-      if (const auto [entry, is_new] = seen.try_emplace(fold_case(category), category); !is_new) {
+    const std::vector<std::string>& categories = result_.spec.categories;
+    std::vector<std::string> folded(categories.size());
+    std::ranges::transform(categories, folded.begin(), fold_case);
+    const TextIndex index(folded);
+    for (size_t i = 0; i < folded.size() && index.has_repeats(); ++i) {
+      if (const auto found = index.find(folded[i]); found && found->first != i) {
         result_.notice = fmt::format("column '{}': '{:.60}' and '{:.60}' differ only in letter case, and stay distinct",
-                                     column_.name, entry->second, category);
+                                     column_.name, categories[found->first], categories[i]);
         return;
       }
     }

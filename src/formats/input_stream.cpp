@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "core/errors.h"
+#include "core/huge_pages.h"
 #include "formats/limits.h"
 #include "formats/transcoder.h"
 
@@ -108,8 +109,10 @@ std::size_t InputStream::read_ready(std::span<char> buffer, bool waits) {
 
 std::string InputStream::read_all() {
   std::string bytes;
-  for (std::size_t size = 0, step = 1 << 16;; step = size) {
+  for (std::size_t size = 0, step = file_.size().value_or(1 << 16) + 1;; step = size) {
     check_memory(static_cast<double>(size + step), name_);
+    bytes.reserve(size + step);
+    prefer_huge_pages(bytes.data() + size, step);
     bytes.resize(size + step);
     size += read({bytes.data() + size, step});
     if (size < bytes.size()) {

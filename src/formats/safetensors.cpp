@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/errors.h"
+#include "core/huge_pages.h"
 
 namespace spinet {
 namespace {
@@ -58,7 +59,7 @@ void copy_values(std::size_t type, std::string_view bytes, Tensor& tensor) {
   if constexpr (kType < kTensorTypes.size()) {
     if (type != kType) return copy_values<kType + 1>(type, bytes, tensor);
     auto& values = tensor.values.emplace<kType>();
-    values.resize(bytes.size() / sizeof(values[0]));
+    values = large_vector<std::decay_t<decltype(values[0])>>(bytes.size() / sizeof(values[0]));
     std::copy_n(bytes.data(), values.size() * sizeof(values[0]), reinterpret_cast<char*>(values.data()));
   }
 }

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/errors.h"
+#include "data/long_lists.h"
 #include "formats/safetensors.h"
 #include "pipeline/pipeline.h"
 
@@ -56,10 +57,12 @@ void write_model(const Pipeline& pipeline, ByteSink write) {
   if (const std::string& bytes = pipeline.checkpoint; !bytes.empty()) {
     state.tensors[kCheckpointTensor] = {{bytes.size()}, std::vector<std::uint8_t>(bytes.begin(), bytes.end())};
   }
+  Schema schema = pipeline.schema;
+  store_long_lists(schema, state);
   write_safetensors({{"format_version", kFormatVersion},
                      {"kind", pipeline.kind->name},
                      {"settings", state.settings},
-                     {"columns", pipeline.schema},
+                     {"columns", schema},
                      {"target", pipeline.target},
                      {"history", history_json(pipeline.history)}},
                     state.tensors, write);
@@ -76,6 +79,7 @@ Pipeline read_model(std::string_view bytes, std::string_view name, std::string* 
     json.at("settings").get_to(state.settings);
     Pipeline pipeline{&find_kind(json.at("kind").get<std::string>()), json.at("columns").get<Schema>(),
                       json.at("target").get<TargetSpec>(), history_from(json.at("history"))};
+    load_long_lists(pipeline.schema, state);
     pipeline.estimator = pipeline.kind->load(pipeline, state);
     if (state.tensors.contains(kCheckpointTensor)) {
       const auto saved = state.values<std::uint8_t>(kCheckpointTensor, {state.extent(kCheckpointTensor, 0)});

@@ -105,3 +105,22 @@ def test_r8_with_defaults(spinet, data):
     train, test = (data / f"text/r8-{part}-all-terms.txt.gz" for part in ("train", "test"))
     result = spinet.json("train", train, "--target", "Class", "--model", "bayes", "--test", test, "-o", "m.spinet")
     assert result["test"]["accuracy"] >= 0.953
+
+
+def test_long_lists_of_categories_and_words_survive_saving(spinet):
+    def rows(numbers):
+        return "".join(f"é{i},the wörd{i} and wort{i} stand here alone,{'ab'[i % 2]}\n" for i in numbers)
+
+    spinet.write("t.csv", "shop,note,y\n" + rows(range(1200)) * 3)
+    spinet.write("one.csv", "shop,note,y\n" + rows([777]))
+    spinet("train", "t.csv", "--target", "y", "--model", "bayes", "-o", "m.spinet")
+    assert b"input0.category_ends" in (spinet.folder / "m.spinet").read_bytes()
+    explained = ["--proba", "--explain"]
+    among_all = rows_of(spinet("predict", "m.spinet", "t.csv", *explained))[777]
+    assert rows_of(spinet("predict", "m.spinet", "one.csv", *explained)) == [among_all]
+    assert among_all["prediction"] == "b"
+    assert {reason.split(" (")[0] for reason in among_all["explanation"].split("; ")} == {
+        "shop=é777",
+        "note:wörd777",
+        "note:wort777",
+    }

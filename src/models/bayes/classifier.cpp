@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -51,11 +52,17 @@ Likelihood estimate_gaussian(const TermSums& sums, double floor) {
   return result;
 }
 
-/// log((count + smoothing) / (their sum)). Most words never occur in a given class, and share one logarithm.
+/// log((count + smoothing) / (their sum)). Most words are rare in a given class, and share a few logarithms.
 void log_shares(std::span<const double> counts, double smoothing, double sign, double* out) {
+  constexpr size_t kSmallCounts = 32;
   const double log_total = std::log(sum_of(counts) + smoothing * static_cast<double>(counts.size()));
-  const double of_zero = std::log(smoothing);
-  for (const double count : counts) *out++ = sign * ((count == 0 ? of_zero : std::log(count + smoothing)) - log_total);
+  std::array<double, kSmallCounts> logs{};
+  const size_t known = std::min(kSmallCounts, 1 + counts.size() / kSmallCounts);
+  for (size_t i = 0; i < known; ++i) logs[i] = std::log(static_cast<double>(i) + smoothing);
+  for (const double count : counts) {
+    const auto whole = static_cast<int>(std::min(count, static_cast<double>(known - 1)));
+    *out++ = sign * ((whole == count ? logs[whole] : std::log(count + smoothing)) - log_total);
+  }
 }
 
 Likelihood estimate_counts(const Term& term, const TermSums& sums, std::span<const double> class_weights,

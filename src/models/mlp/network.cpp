@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/archive.h"
+#include "core/huge_pages.h"
 #include "kernels/rows.h"
 
 namespace spinet::mlp {
@@ -70,6 +71,7 @@ void Network::store(State& state, const std::string& prefix) const {
   }
   std::vector<float> rows;
   rows.reserve(table.rows() * table.cols());
+  prefer_huge_pages(rows.data(), rows.capacity() * sizeof(float));
   for (size_t r = 0; r < table.rows(); ++r) rows.insert(rows.end(), table.row(r), table.row(r) + table.cols());
   state.tensors[tensor_name(prefix, 0, "sparse_weight")] = {{table.rows(), table.cols()}, std::move(rows)};
 }
@@ -89,7 +91,7 @@ Network Network::load(const State& state, const std::string& prefix, const Model
     layers.push_back({kernels::PackedMatrix(matrix(l, "weight", sizes[l])), {biases.begin(), biases.end()}});
     layers.back().bias.resize(padded(biases.size()));
   }
-  Network network(shape, hidden, function);
+  Network network({.sparse_inputs = shape.sparse_inputs, .outputs = shape.outputs}, hidden, function);
   network.layers = std::move(layers);
   for (size_t r = 0; r < sparse.rows; ++r) std::copy_n(sparse.row(r), sparse.cols, network.table.row(r));
   return network;
