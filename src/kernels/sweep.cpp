@@ -60,18 +60,54 @@ struct LanesOf {
   }
 };
 
+// The neighbours' states, as they are kept. `on` gives all ones in those lanes of vector v where a spin is on.
+struct ByteStates {
+  const int8_t* states;
+
+  template <class L>
+  HWY_INLINE typename L::V on(uint32_t row, size_t v) const {
+    return L::widen(hn::Load(typename L::Bytes(), states + row + v * L::kWidth));
+  }
+  HWY_INLINE void update(uint32_t /*row*/) const {}
+};
+
+// A copy with a bit for each state, which still fits the caches where a large graph's bytes do not.
+struct BitStates {
+  const int8_t* states;
+  uint32_t* bits;
+
+  template <class L>
+  HWY_INLINE typename L::V on(uint32_t row, size_t v) const {
+    const uint64_t word = bits[row / kLanes] >> (v * L::kWidth);
+    return hn::VecFromMask(typename L::D(), hn::LoadMaskBits(typename L::D(), reinterpret_cast<const uint8_t*>(&word)));
+  }
+  HWY_INLINE void update(uint32_t row) const {
+    using L = LanesOf<int8_t>;
+    uint32_t lanes = 0;
+    for (size_t v = 0; v < L::kVectors; ++v) {
+      uint64_t word = 0;
+      hn::StoreMaskBits(L::D(), hn::MaskFromVec(ByteStates{states}.on<L>(row, v)), reinterpret_cast<uint8_t*>(&word));
+      lanes |= static_cast<uint32_t>(word << (v * L::kWidth));
+    }
+    bits[row / kLanes] = lanes;
+  }
+};
+
 // Sums each field anew from the neighbours. Integer sums may wrap on the way: only the total has to fit.
-template <class T>
+template <class T, class States>
 struct SummedFields {
   using L = LanesOf<T>;
   const SiteList::Link* link;
+  States states;
 
-  HWY_INLINE void read(const Site& site, const int8_t* states, typename L::V* fields) {
+  HWY_INLINE void note_flips(const Site& site, const int8_t* /*flips*/) { states.update(site.row); }
+
+  HWY_INLINE void read(const Site& site, typename L::V* fields) {
     for (size_t v = 0; v < L::kVectors; ++v) fields[v] = L::broadcast(site.base);
     const auto add = [&](const SiteList::Link& from) HWY_ATTR {
       const auto weight = L::broadcast(from.weight);
       for (size_t v = 0; v < L::kVectors; ++v) {
-        const auto on = L::widen(hn::Load(typename L::Bytes(), states + from.row + v * L::kWidth));
+        const auto on = states.template on<L>(from.row, v);
         fields[v] = hn::Add(fields[v], hn::And(on, weight));
       }
     };
@@ -84,24 +120,28 @@ struct SummedFields {
 };
 
 // Counts the neighbours that are on: one load and one addition for each link.
+template <class States>
 struct CountedFields {
   using L = LanesOf<int8_t>;
   const uint32_t* row;
+  States states;
 
-  HWY_INLINE void read(const UnitSiteList::Site& site, const int8_t* states, L::V* fields) {
+  HWY_INLINE void note_flips(const UnitSiteList::Site& site, const int8_t* /*flips*/) { states.update(site.row); }
+
+  HWY_INLINE void read(const UnitSiteList::Site& site, L::V* fields) {
     L::V positive[L::kVectors];
     L::V negative[L::kVectors];
-    sum_rows(site.positive, states, positive);
-    sum_rows(site.negative, states, negative);
+    sum_rows(site.positive, positive);
+    sum_rows(site.negative, negative);
     for (size_t v = 0; v < L::kVectors; ++v) {
       const L::V excess = hn::Sub(negative[v], positive[v]);  // a state that is on counts -1
       fields[v] = hn::Add(hn::Add(excess, excess), L::broadcast(site.base));
     }
   }
 
-  HWY_INLINE void sum_rows(size_t count, const int8_t* states, L::V* sums) {
+  HWY_INLINE void sum_rows(size_t count, L::V* sums) {
     for (size_t v = 0; v < L::kVectors; ++v) {
-      const auto load = [&](size_t k) HWY_ATTR { return hn::Load(L::D(), states + v * L::kWidth + row[k]); };
+      const auto load = [&](size_t k) HWY_ATTR { return states.template on<L>(row[k], v); };
       L::V sum = hn::Zero(L::D());
       size_t k = 0;
       for (; k + 4 <= count; k += 4) {
@@ -119,23 +159,24 @@ struct CountedFields {
 struct KeptFields {
   using L = LanesOf<float>;
   const SweepPlan& plan;
+  const int8_t* states;
   MatrixView<float> kept;  // a row for each lane
 
-  void refresh(const int8_t* states) {
+  void refresh() {
     for (size_t lane = 0; lane < kLanes; ++lane) {
       for (size_t i = 0; i < kept.cols; ++i) kept(lane, i) = std::bit_cast<float>(plan.float32.sites[i].base);
     }
-    for (const Site& site : plan.float32.sites) note_flips(site, states, states + site.row);
+    for (const Site& site : plan.float32.sites) note_flips(site, states + site.row);
   }
 
-  HWY_INLINE void read(const Site& site, const int8_t* /*states*/, L::V* fields) {
+  HWY_INLINE void read(const Site& site, L::V* fields) {
     const auto offsets = hn::Mul(hn::Iota(L::Bits(), 0), hn::Set(L::Bits(), static_cast<int32_t>(kept.stride)));
     for (size_t v = 0; v < L::kVectors; ++v) {
       fields[v] = hn::GatherIndex(L::D(), kept.row(v * L::kWidth) + index_of(site), offsets);
     }
   }
 
-  HWY_INLINE void note_flips(const Site& site, const int8_t* states, const int8_t* flips) {
+  HWY_INLINE void note_flips(const Site& site, const int8_t* flips) {
     const float* weights = plan.dense.row(index_of(site));
     const size_t count = padded(kept.cols);
     for (uint32_t lanes = lanes_on(flips); lanes != 0; lanes &= lanes - 1) {
@@ -161,6 +202,7 @@ struct SweepJob {
   Random& random;
   FlipNoise noise;
   float half_temperature = 0;
+  bool is_large = false;  // the states do not fit the caches
 };
 
 // Visits each site once in every lane. Returns whether anything flipped.
@@ -176,6 +218,7 @@ HWY_NOINLINE bool visit_sites(const std::vector<AnySite>& sites, Fields source, 
   auto flipped = hn::Zero(bytes);
   for (size_t first = 0; first < sites.size(); first += kChunk) {
     const auto chunk = std::span(sites).subspan(first, std::min(kChunk, sites.size() - first));
+    for (size_t i = 0; job.is_large && i < chunk.size(); ++i) __builtin_prefetch(states + chunk[i].row, 1);
     // A site reads kLanes thresholds in a row. Shared, these windows overlap and come in a random order: a threshold
     // serves each lane at another site and no lane twice, so that each lane by itself is still an exact chain.
     const size_t slots = std::bit_ceil(chunk.size());
@@ -185,7 +228,7 @@ HWY_NOINLINE bool visit_sites(const std::vector<AnySite>& sites, Fields source, 
     size_t window = 0;
     for (const AnySite& site : chunk) {
       typename L::V fields[L::kVectors];
-      source.read(site, states, fields);
+      source.read(site, fields);
       alignas(kLanes) int8_t flips[kLanes];
       for (size_t v = 0; v < L::kVectors; ++v) {
         const size_t at = site.row + v * L::kWidth;
@@ -197,16 +240,35 @@ HWY_NOINLINE bool visit_sites(const std::vector<AnySite>& sites, Fields source, 
         hn::Store(flip, bytes, flips + v * L::kWidth);
         flipped = hn::Or(flipped, flip);
       }
-      if constexpr (std::is_same_v<Fields, KeptFields>) source.note_flips(site, states, flips);
+      source.note_flips(site, flips);
       window = (window + step) & wrap;
     }
   }
   return !hn::AllTrue(bytes, hn::Eq(flipped, hn::Zero(bytes)));
 }
 
-template <class T>
-bool visit_list(const SiteList& list, SweepJob& job) {
-  return visit_sites<T>(list.sites, SummedFields<T>{list.links.data()}, job);
+template <class T, class States>
+bool visit_list(const SiteList& list, States states, SweepJob& job) {
+  return visit_sites<T>(list.sites, SummedFields<T, States>{list.links.data(), states}, job);
+}
+
+template <class States>
+bool visit_lists(const SweepPlan& plan, States states, SweepJob& job) {
+  bool flipped = visit_sites<int8_t>(plan.counted.sites, CountedFields<States>{plan.counted.rows.data(), states}, job);
+  flipped |= visit_list<int8_t>(plan.int8, states, job);
+  flipped |= visit_list<int16_t>(plan.int16, states, job);
+  flipped |= visit_list<float>(plan.float32, states, job);
+  return flipped;
+}
+
+// Nothing for a graph whose bytes fit the caches.
+AlignedVector<uint32_t> bits_if_large(const SweepPlan& plan, const int8_t* states) {
+  constexpr size_t kCachedBytes = size_t{6} << 20;
+  const size_t spins =
+      plan.counted.sites.size() + plan.int8.sites.size() + plan.int16.sites.size() + plan.float32.sites.size();
+  AlignedVector<uint32_t> bits(spins * kLanes > kCachedBytes ? spins : 0);
+  for (size_t spin = 0; spin < bits.size(); ++spin) bits[spin] = lanes_on(states + spin * kLanes);
+  return bits;
 }
 
 }  // namespace
@@ -216,18 +278,19 @@ size_t sweep_lanes(const SweepPlan& plan, int8_t* states, const int8_t* clamped,
   SweepJob job{states, clamped, plan.shared_noise, random, FlipNoise(plan, random)};
   const bool dense = plan.dense.rows() > 0;
   Matrix<float> fields = dense ? padded_matrix(kLanes, plan.dense.rows()) : Matrix<float>();
-  KeptFields kept{plan, fields.view()};
+  KeptFields kept{plan, states, fields.view()};
+  AlignedVector<uint32_t> bits = bits_if_large(plan, states);
+  job.is_large = !bits.empty();
   SweepStatus status;
   while (const std::optional<double> temperature = next(status)) {
     job.half_temperature = static_cast<float>(std::min(*temperature / plan.unit / 2, 1e36));
     if (dense) {
-      if (status.sweeps % kRefreshSweeps == 0) kept.refresh(states);
+      if (status.sweeps % kRefreshSweeps == 0) kept.refresh();
       status.settled = !visit_sites<float>(plan.float32.sites, kept, job);
+    } else if (bits.empty()) {
+      status.settled = !visit_lists(plan, ByteStates{states}, job);
     } else {
-      status.settled = !visit_sites<int8_t>(plan.counted.sites, CountedFields{plan.counted.rows.data()}, job);
-      status.settled &= !visit_list<int8_t>(plan.int8, job);
-      status.settled &= !visit_list<int16_t>(plan.int16, job);
-      status.settled &= !visit_list<float>(plan.float32, job);
+      status.settled = !visit_lists(plan, BitStates{states, bits.data()}, job);
     }
     ++status.sweeps;
   }

@@ -59,6 +59,31 @@ TEST(Anneal, EveryReadIsALocalMinimumWithItsOwnEnergyOnEveryTarget) {
   }
 }
 
+TEST(Anneal, AGraphTooLargeForTheCachesEndsInLocalMinimaOnEveryTarget) {
+  constexpr std::uint32_t kSpins = 200'000;
+  constexpr std::array kSizes{1.0, 1.0, 1.0, 1.0, 3.0, 200.0, 30000.0};  // for each of the sweeper's lists
+  Random random(0, "large");
+  Problem problem{.variables = kSpins};
+  for (std::uint32_t i = 0; i < 2 * kSpins; i += 20) {
+    const auto spin = [&] { return static_cast<std::uint32_t>(random.below(kSpins / 20) * 20); };
+    problem.terms.push_back({spin(), spin(), kSizes[random.below(kSizes.size())] * (i % 40 == 0 ? 1 : -1)});
+  }
+  testing::for_each_simd_level([&] {
+    // At temperature 0, and without the final descent, only the sweeps can have found a minimum.
+    const AnnealOptions quench{.reads = 32, .sweeps = 16, .temperatures = {0}, .descent = false, .all = true};
+    const AnnealResult result = anneal(problem, quench);
+    for (const std::size_t read : {0, 13, 31}) {
+      const Assignment& state = result.states[read];
+      std::vector<double> savings(kSpins);
+      for (const Term& term : problem.terms) {
+        savings[term.i] += term.weight * state[term.i] * (term.i == term.j ? 1 : state[term.j]);
+        if (term.i != term.j) savings[term.j] += term.weight * state[term.i] * state[term.j];
+      }
+      EXPECT_EQ(*std::max_element(savings.begin(), savings.end()), 0);
+    }
+  });
+}
+
 TEST(Anneal, FieldsAtTheEdgeOfALaneTypeDoNotOverflow) {
   for (const double reach : {127, 128, 32767, 32768}) {
     for (const double sign : {1, -1}) {
