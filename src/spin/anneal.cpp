@@ -1,25 +1,19 @@
 #include "spinet/anneal.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <atomic>
 #include <cmath>
-#include <limits>
-#include <mutex>
 #include <numeric>
-#include <thread>
 
 #include "core/archive.h"
 #include "core/stopwatch.h"
 #include "core/threads.h"
 #include "spin/anneal_options.h"
-#include "spin/crew.h"
 #include "spin/recombine.h"
 #include "spin/reduction.h"
 #include "spin/schedule.h"
 #include "spin/tally.h"
 #include "spin/tempering.h"
+#include "spin/watch.h"
 #include "spinet/ranks.h"
 
 namespace spinet {
@@ -28,8 +22,6 @@ namespace {
 
 constexpr size_t kDefaultReads = 64;
 constexpr size_t kDefaultSweeps = 1000;
-constexpr size_t kUnlimited = std::numeric_limits<size_t>::max();
-constexpr double kNever = std::numeric_limits<double>::infinity();
 
 // A read ends after so many sweeps or at a time, whichever comes first, and cools fast enough for both.
 struct Pace {
@@ -78,10 +70,11 @@ class Annealer {
         sweeper_(core(), {.rule = options.rule.value_or(FlipRule::metropolis), .shared_noise = descent_}),
         schedule_(schedule_of(options, core(), sweeper_)),
         most_blocks_(blocks_in_memory(problem, options)),
-        crew_(run.ranks, std::min(thread_count(), most_blocks_)) {}
+        crew_(run.ranks, std::min(thread_count(), most_blocks_)),
+        watch_(options, run, clock_, tally_, crew_) {}
 
   AnnealResult solve() {
-    confer();
+    watch_.confer();
     if (core().size() == 0) {
       run_reads(options_.reads.value_or(kDefaultReads), 0);
     } else if ((options_.time || options_.target) && !options_.reads && !options_.sweeps && !options_.tempering &&
@@ -91,8 +84,8 @@ class Annealer {
       run_as_asked();
     }
     // A preview depends on the clock, so it counts only where the reads already do.
-    if (descent_ && (agreed_.interrupted || (options_.time && !options_.reads))) {
-      for (const ReadBlock& preview : crew_.gather(preview_)) {
+    if (descent_ && (watch_.agreed().interrupted || (options_.time && !options_.reads))) {
+      for (const ReadBlock& preview : watch_.previews()) {
         if (tally_.cost(preview) < tally_.best_cost()) tally_.add(preview);
       }
     }
@@ -102,48 +95,15 @@ class Annealer {
     result.last_temperature = schedule_.at(1);
     result.trace = std::move(trace_);
     result.optimal = core().size() == 0;
-    result.interrupted = agreed_.interrupted;
+    result.interrupted = watch_.agreed().interrupted;
     result.seconds = clock_.seconds();
     return result;
   }
 
  private:
   const Graph& core() const { return reduction_.core(); }
-  double deadline() const { return options_.time.value_or(kNever); }
+  double deadline() const { return watch_.deadline(); }
   size_t reads_at_once() const { return crew_.size() * kLanes; }
-  bool watches_target() const { return options_.time && options_.target && !options_.reads; }
-  bool ends_search(const News& news) const {
-    return news.interrupted || (watches_target() && tally_.meets_target(news.preview_cost));
-  }
-  bool finished() const {
-    return tally_.reads() > 0 &&
-           (ends_search(agreed_) || tally_.meets_target(tally_.best_cost()) || agreed_.seconds >= deadline());
-  }
-  // The tally ends with the first block on target, so later ones are of no use.
-  bool should_stop(size_t block) const { return block >= wanted_blocks_ || run_.stop_requested() || crew_.giving_up(); }
-
-  // Changes this rank's news, from any thread, and stops the blocks that this makes needless.
-  void update_news(FunctionRef<void(News&)> change) {
-    const std::lock_guard lock(news_mutex_);
-    change(news_);
-    if (news_.block_on_target != kUnlimited) wanted_blocks_ = news_.block_on_target + 1;
-    if (ends_search(news_)) wanted_blocks_ = 0;
-  }
-
-  void confer() {
-    News own;
-    update_news([&](News& news) {
-      news.seconds = clock_.seconds();
-      news.interrupted |= run_.stop_requested();
-      own = news;
-    });
-    agreed_ = crew_.merge(own);
-    update_news([&](News& news) {
-      news.preview_cost = std::min(news.preview_cost, agreed_.preview_cost);
-      news.block_on_target = std::min(news.block_on_target, agreed_.block_on_target);
-      news.interrupted |= agreed_.interrupted;
-    });
-  }
 
   void run_as_asked() {
     size_t sweeps = options_.time && !has_fixed_temperature(options_) ? kUnlimited : kDefaultSweeps;
@@ -158,12 +118,13 @@ class Annealer {
   void run_reads(size_t reads, size_t sweeps) {
     // Short blocks go many to a wave, so that starting the threads, or a round of messages, does not outweigh them.
     const double wave_work = crew_.alone() ? 1e6 : 3e7;
+    // A block's work counts a link as 1, a spin as 8, and starting and finishing as 8 sweeps.
     const double work =
         static_cast<double>(core().neighbors.size() + 8 * core().size() + 64) * (static_cast<double>(sweeps) + 8);
     const size_t rounds = std::min(static_cast<size_t>(1 + wave_work / work), most_blocks_ / crew_.most_threads());
     const size_t wave = rounds * reads_at_once();
     planned_reads_ = reads;
-    while (tally_.reads() < reads && !finished()) {
+    while (tally_.reads() < reads && !watch_.finished()) {
       const size_t left = reads - tally_.reads();
       const double now = clock_.seconds();
       const size_t shares = sweeps == kUnlimited ? ceil_div(left, wave) : 1;
@@ -182,24 +143,22 @@ class Annealer {
           static_cast<size_t>(std::exp2(std::min(5 + static_cast<double>(block) / kBlocksToDouble, 22.0)));
       return Pace{sweeps, deadline(), sweeps >= kRecombiningSweeps};
     };
-    planned_reads_ = most_reads_;
-    const double began = agreed_.seconds;
+    const double began = watch_.agreed().seconds;
     run_wave(reads_at_once(), growing);
-    const double short_until = agreed_.seconds - began < deadline() / 200 ? deadline() / 3 : 0;
-    while (!finished() && tally_.reads() < most_reads_ && agreed_.seconds < short_until) {
+    const double short_until = watch_.agreed().seconds - began < deadline() / 200 ? deadline() / 3 : 0;
+    while (!watch_.finished() && tally_.reads() < most_reads_ && watch_.agreed().seconds < short_until) {
       run_wave(std::min(reads_at_once(), most_reads_ - tally_.reads()), growing);
     }
     // It ends as the last short read did, which has shown how long that takes.
-    const Pace longest{kUnlimited, deadline() - agreed_.finishing_seconds,
+    const Pace longest{kUnlimited, deadline() - watch_.agreed().finishing_seconds,
                        growing(tally_.reads() / kLanes - 1).recombine};
-    if (!options_.time || finished() || agreed_.seconds >= longest.deadline) return;
+    if (!options_.time || watch_.finished() || watch_.agreed().seconds >= longest.deadline) return;
     run_wave(reads_at_once(), [&](size_t /*block*/) { return longest; });
   }
 
   void run_wave(size_t reads, FunctionRef<Pace(size_t block)> pace_of) {
     const size_t first_block = ceil_div(tally_.reads(), kLanes);
-    wave_reads_ = reads;
-    wave_fraction_ = 0;
+    watch_.begin_wave(tally_.reads() + reads, planned_reads_);
     // Only a read far longer than the one traced before is worth the time of another trace.
     const bool traced = options_.trace && (traced_sweeps_ == 0 || pace_of(first_block).sweeps / 2 > traced_sweeps_);
     if (traced) traced_sweeps_ = pace_of(first_block).sweeps;
@@ -207,10 +166,7 @@ class Annealer {
       const size_t block = first_block + i;
       return run_block(block, std::min(kLanes, reads - i * kLanes), pace_of(block), traced && i == 0);
     };
-    const auto meanwhile = [&] {
-      confer();
-      show_progress();
-    };
+    const auto meanwhile = [&] { watch_.confer(); };
     crew_.share(ceil_div(reads, kLanes), make, meanwhile, [&](const ReadBlock& block) {
       // A sample that was cut short has not reached equilibrium.
       const size_t planned = pace_of(first_block).sweeps;
@@ -218,8 +174,7 @@ class Annealer {
       tally_.add(block);
       return !tally_.meets_target(tally_.best_cost());
     });
-    wave_reads_ = 0;
-    meanwhile();
+    watch_.confer();
   }
 
   ReadBlock run_block(size_t block, size_t reads, Pace pace, bool traced) {
@@ -229,11 +184,11 @@ class Annealer {
     const double began = clock_.seconds();
     std::vector<TracePoint> trace;
     const auto fraction_after = [&](size_t sweeps) -> std::optional<double> {
-      if (sweeps >= pace.sweeps || should_stop(block)) return std::nullopt;
+      if (sweeps >= pace.sweeps || watch_.should_stop(block)) return std::nullopt;
       const double by_clock = options_.time ? (clock_.seconds() - began) / (pace.deadline - began) : 0;
       if (by_clock >= 1 || pace.deadline <= began) return std::nullopt;
       const double fraction = std::max(schedule_.fraction_of(sweeps, pace.sweeps), by_clock);
-      if (sweeps % sweeps_between_looks() == 0) look_at(states, reads, sweeps, fraction);
+      if (sweeps % sweeps_between_looks() == 0) watch_.look(fraction, [&] { return preview(states, reads, sweeps); });
       if (traced && !options_.tempering && sweeps > 0 &&
           fraction * kTracePoints >= static_cast<double>(trace.size() + 1)) {
         trace.push_back(trace_point(states, reads, sweeps, schedule_.at(fraction)));
@@ -254,16 +209,12 @@ class Annealer {
       keep_better(states, energies, start, core().energies(start));
     }
     const Stopwatch finishing;
-    if (pace.recombine && descent_ && !should_stop(block)) {
+    if (pace.recombine && descent_ && !watch_.should_stop(block)) {
       descend_exactly(core(), sweeper_, states);
       recombine_into_best(core(), states);
     }
     ReadBlock result = finish(std::move(states), reads, sweeps, random);
-    const bool on_target = tally_.meets_target(tally_.cost(result));
-    update_news([&](News& news) {
-      news.finishing_seconds = finishing.seconds();
-      if (on_target) news.block_on_target = std::min(news.block_on_target, block);
-    });
+    watch_.end_block(block, result, finishing.seconds());
     return result;
   }
 
@@ -302,41 +253,16 @@ class Annealer {
     return tally_.score(reduction_.expand(std::move(states), random), reads, sweeps);
   }
 
+  ReadBlock preview(const Replicas& states, size_t reads, size_t sweeps) const {
+    Random random(run_.seed, "preview");
+    return finish(states, reads, sweeps, random);
+  }
+
   size_t sweeps_between_looks() const { return core().size() < 1000 ? 16 : 1; }
 
-  // A long read would show nothing until its end, so now and then one thread finishes a copy of its block early.
-  void look_at(const Replicas& states, size_t reads, size_t sweeps, double fraction) {
-    const bool on_caller = std::this_thread::get_id() == caller_;
-    if (!(run_.on_progress || watches_target()) || (crew_.alone() && !on_caller)) return;
-    const std::unique_lock lock(preview_mutex_, std::try_to_lock);
-    const double now = clock_.seconds();
-    if (!lock || now < next_look_) return;
-    Random random(run_.seed, "preview");
-    ReadBlock preview = finish(states, reads, sweeps, random);
-    const double cost = tally_.cost(preview);
-    if (!preview_ || cost < tally_.cost(*preview_)) preview_ = std::move(preview);
-    update_news([&](News& news) { news.preview_cost = std::min(news.preview_cost, cost); });
-    wave_fraction_ = fraction;
-    next_look_ = now + std::max(kLookSeconds, 50 * (clock_.seconds() - now));
-    if (!crew_.alone()) return;
-    confer();
-    show_progress();
-  }
-
-  void show_progress() {
-    const double cost = std::min(agreed_.preview_cost, tally_.best_cost());
-    if (!run_.on_progress || cost == kNever || agreed_.seconds < next_shown_) return;
-    next_shown_ = agreed_.seconds + kLookSeconds / 2;
-    const double reads_done = static_cast<double>(tally_.reads()) + wave_fraction_ * static_cast<double>(wave_reads_);
-    run_.on_progress({std::max(agreed_.seconds / deadline(), reads_done / static_cast<double>(planned_reads_)),
-                      fmt::format("best {}  reads {}", tally_.describe(cost), tally_.reads())});
-  }
-
-  static constexpr double kLookSeconds = 0.1;
   static constexpr double kTracePoints = 100;
 
   const Stopwatch clock_;
-  const std::thread::id caller_ = std::this_thread::get_id();
   const AnnealOptions& options_;
   const Run& run_;
   const bool descent_;
@@ -347,23 +273,10 @@ class Annealer {
   const Schedule schedule_;
   const size_t most_blocks_;
   Crew crew_;
-  News agreed_;  // the same on every rank
+  Watch watch_;
+  size_t planned_reads_ = most_reads_;
   std::vector<TracePoint> trace_;
   size_t traced_sweeps_ = 0;
-
-  // For the progress shown.
-  size_t planned_reads_ = 0;
-  size_t wave_reads_ = 0;
-  std::atomic<double> wave_fraction_ = 0;
-  double next_shown_ = kLookSeconds;
-
-  std::mutex news_mutex_;
-  News news_;
-  std::atomic<size_t> wanted_blocks_ = kUnlimited;
-
-  std::mutex preview_mutex_;
-  std::optional<ReadBlock> preview_;
-  double next_look_ = kLookSeconds;
 };
 
 AnnealResult solve(const Problem& problem, const AnnealOptions& options, const Run& run) {

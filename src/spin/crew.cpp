@@ -36,6 +36,14 @@ ReadBlock read_block(Archive& archive) {
 
 }  // namespace
 
+void News::add(const News& other) {
+  seconds = std::max(seconds, other.seconds);
+  finishing_seconds = std::max(finishing_seconds, other.finishing_seconds);
+  preview_cost = std::min(preview_cost, other.preview_cost);
+  block_on_target = std::min(block_on_target, other.block_on_target);
+  interrupted |= other.interrupted;
+}
+
 Crew::Crew(Ranks* ranks, size_t threads) : ranks_(ranks) {
   const std::vector<size_t> brought = values_of_all(ranks, threads);
   most_threads_ = *std::max_element(brought.begin(), brought.end());
@@ -86,13 +94,7 @@ void Crew::work_in_touch(FunctionRef<void()> work, FunctionRef<void()> meanwhile
 }
 
 News Crew::merge(News own) const {
-  for (const News& other : values_of_all(ranks_, own)) {
-    own.seconds = std::max(own.seconds, other.seconds);
-    own.finishing_seconds = std::max(own.finishing_seconds, other.finishing_seconds);
-    own.preview_cost = std::min(own.preview_cost, other.preview_cost);
-    own.block_on_target = std::min(own.block_on_target, other.block_on_target);
-    own.interrupted |= other.interrupted;
-  }
+  for (const News& other : values_of_all(ranks_, own)) own.add(other);
   return own;
 }
 

@@ -10,13 +10,19 @@
 
 namespace spinet::spin {
 
+inline constexpr size_t kUnlimited = std::numeric_limits<size_t>::max();
+inline constexpr double kNever = std::numeric_limits<double>::infinity();
+
 /// What a rank has seen that the others have not. Decisions rest on the news of all, so that all decide alike.
 struct News {
   double seconds = 0;
   double finishing_seconds = 0;  ///< What a block takes after its last sweep.
-  double preview_cost = std::numeric_limits<double>::infinity();
-  size_t block_on_target = std::numeric_limits<size_t>::max();  ///< The first that has met the target.
+  double preview_cost = kNever;
+  size_t block_on_target = kUnlimited;  ///< The first that has met the target.
   bool interrupted = false;
+
+  /// Keeps the latest times, the least cost and block, and any interruption.
+  void add(const News& other);
 };
 
 /// The threads of all the ranks, which share out blocks of reads. Every rank makes the same calls.
@@ -37,7 +43,7 @@ class Crew {
   /// Whether `share` is about to throw, and waits for the calls of `make` to end.
   bool giving_up() const { return giving_up_; }
 
-  /// The latest times, the least cost and block, and any interruption.
+  /// The news of all the ranks.
   News merge(News own) const;
   /// Each rank's block, where it has one.
   std::vector<ReadBlock> gather(const std::optional<ReadBlock>& own) const;

@@ -14,18 +14,18 @@ bool is_mirror_image(const Assignment& a, const Assignment& b) {
   return std::equal(a.begin(), a.end(), b.begin(), [](int x, int y) { return x == -y; });
 }
 
-// What flipping each variable of the core adds to its energy, cheapest first.
-std::vector<std::pair<double, std::uint32_t>> flip_costs(const Reduction& reduction, const Assignment& state) {
+// What flipping a variable of the core adds to its energy, cheapest first, for those where that is below `limit`.
+std::vector<std::pair<double, std::uint32_t>> flip_costs(const Reduction& reduction, const Assignment& state,
+                                                         double limit) {
   const Graph& core = reduction.core();
   const auto spin_of = [&](size_t spin) { return state[reduction.kept()[spin]] == 1 ? 1.0 : -1.0; };
   std::vector<std::pair<double, std::uint32_t>> costs;
-  costs.reserve(core.size());
   for (size_t spin = 0; spin < core.size(); ++spin) {
     double field = core.biases[spin];
     for (size_t k = core.offsets[spin]; k < core.offsets[spin + 1]; ++k) {
       field += core.weights[k] * spin_of(core.neighbors[k]);
     }
-    costs.emplace_back(2 * spin_of(spin) * field, reduction.kept()[spin]);
+    if (const double cost = 2 * spin_of(spin) * field; cost < limit) costs.emplace_back(cost, reduction.kept()[spin]);
   }
   std::sort(costs.begin(), costs.end());
   return costs;
@@ -87,13 +87,14 @@ void Tally::add(const ReadBlock& block) {
   }
 }
 
-bool Tally::would_enter_top(double cost) const {
-  return result_.top.size() < options_.top || cost < direction_ * result_.top.back().energy;
+double Tally::cost_to_enter_top() const {
+  if (result_.top.size() < options_.top) return std::numeric_limits<double>::infinity();
+  return direction_ * result_.top.back().energy;
 }
 
 void Tally::offer_to_top(const ReadBlock& block, size_t lane) {
   const double sum = block.sums[lane];
-  if (!would_enter_top(cost_of_sum(sum))) return;
+  if (cost_of_sum(sum) >= cost_to_enter_top()) return;
   Solution offered{state_of(block.states, lane), sum + problem_.offset};
   if (is_graph_) offered.cut = cut_of_sum(sum);
   std::vector<Solution>& top = result_.top;
@@ -126,8 +127,9 @@ void Tally::add_neighbors_of_top(const Reduction& reduction) {
     if (next == result_.top.end()) return;
     const Solution center = *next;
     std::vector<std::uint32_t> batch;
-    for (const auto& [rise, variable] : flip_costs(reduction, center.state)) {
-      if (!would_enter_top(direction_ * center.energy + rise)) break;
+    const double cost = direction_ * center.energy;
+    for (const auto& [rise, variable] : flip_costs(reduction, center.state, cost_to_enter_top() - cost)) {
+      if (cost + rise >= cost_to_enter_top()) break;
       batch.push_back(variable);
       if (batch.size() == kLanes) offer_flips(center.state, std::exchange(batch, {}));
     }

@@ -47,7 +47,7 @@ class Tally {
   double cut_of_sum(double sum) const { return (total_weight_ - sum) / 2; }
   double value_of_cost(double cost) const;
   Assignment state_of(const Replicas& states, size_t lane) const;
-  bool would_enter_top(double cost) const;
+  double cost_to_enter_top() const;
   void offer_to_top(const ReadBlock& block, size_t lane);
   void offer_flips(const Assignment& state, std::span<const std::uint32_t> variables);
 
