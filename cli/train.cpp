@@ -10,6 +10,7 @@
 #include "spinet/dataset.h"
 #include "spinet/error.h"
 #include "spinet/output_file.h"
+#include "spinet/ranks.h"
 #include "spinet/report.h"
 
 namespace spinet::cli {
@@ -82,6 +83,7 @@ class TrainCommand : public Command {
     const TrainClock::time_point read = TrainClock::now();
     const Model model = train(data, options_, console.interruptible_run());
     seconds_ = {seconds_between(start, read), seconds_between(read, TrainClock::now())};
+    if (Ranks* ranks = console.run().ranks) ranks->gather("");  // throws if a rank has failed, so nothing is saved
     if (!console.leads()) return;
     if (model.history().interrupted) output_ = unused_name(output_);
     model.save(output_);
