@@ -33,7 +33,8 @@ class Encoder {
   /// Anneals twice with each noisy pattern clamped and as often freely; every weight then moves by 2, by the sign
   /// of p+ - p-. A tie is broken at random.
   void learn() {
-    spinet::BoltzmannPhase phase{.annealing = {20, 20, 15, 15, 12, 12, 10, 10, 10, 10}, .sweeps = 10};
+    spinet::BoltzmannPhase phase{
+        .annealing = {20, 20, 15, 15, 12, 12, 10, 10, 10, 10}, .sweeps = 10, .random_probes = true};
     phase.chains.assign(2 * patterns_, std::vector<std::optional<bool>>(network_.units));
     const std::vector<double> free = spinet::measure_phase(network_, phase, random_());
     for (std::size_t chain = 0; chain < phase.chains.size(); ++chain) {

@@ -76,6 +76,8 @@ struct BoltzmannPhase {
   std::vector<std::vector<std::optional<bool>>> chains;
   std::vector<double> annealing;  ///< The temperature of each sweep, from a random state on.
   std::size_t sweeps = 10;        ///< Further sweeps at the last temperature, each of which is counted.
+  /// A sweep of n free units is n updates of units picked at random, as in the paper of 1985, not one of each in turn.
+  bool random_probes = false;
 };
 
 /// For each coupling, the mean product of its units' states (for 0 and 1, how often both are on): p+ or p-.

@@ -57,6 +57,12 @@ void unit_probabilities_on_target(std::span<const float> inputs, float* probabil
   clear_padding(inputs.size(), probabilities);
 }
 
+void exponentiate_on_target(std::span<float> values, float beta) {
+  for_each_vector(values.size(), [&](size_t i, const auto& keep) HWY_ATTR {
+    store(keep(exponential(hn::Mul(load(&values[i]), splat(beta)))), &values[i]);
+  });
+}
+
 // softplus(x) = max(x, 0) + log(1 + e^-|x|), and one logarithm serves a product of many such factors, each below 2.
 double sum_softplus_on_target(std::span<const float> inputs, float beta) {
   constexpr size_t kRun = 64 * kLanes;
@@ -99,6 +105,7 @@ namespace spinet::kernels {
 
 HWY_EXPORT(draw_units_on_target);
 HWY_EXPORT(unit_probabilities_on_target);
+HWY_EXPORT(exponentiate_on_target);
 HWY_EXPORT(sum_softplus_on_target);
 HWY_EXPORT(inner_product_on_target);
 HWY_EXPORT(count_pairs_on_target);
@@ -110,6 +117,8 @@ void draw_units(std::span<const float> inputs, float beta, std::uint64_t key, fl
 void unit_probabilities(std::span<const float> inputs, float* probabilities) {
   HWY_DYNAMIC_DISPATCH(unit_probabilities_on_target)(inputs, probabilities);
 }
+
+void exponentiate(std::span<float> values, float beta) { HWY_DYNAMIC_DISPATCH(exponentiate_on_target)(values, beta); }
 
 double sum_softplus(std::span<const float> inputs, float beta) {
   return HWY_DYNAMIC_DISPATCH(sum_softplus_on_target)(inputs, beta);

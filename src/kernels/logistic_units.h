@@ -15,6 +15,9 @@ void draw_units(std::span<const float> inputs, float beta, std::uint64_t key, fl
 /// sigmoid(input).
 void unit_probabilities(std::span<const float> inputs, float* probabilities);
 
+/// Replaces each value x by e^(beta * x), within 2e-7 of that for exponents from -87 to 87.
+void exponentiate(std::span<float> values, float beta = 1);
+
 /// The sum of log(1 + e^(beta * input)): the logarithm of the units' partition function.
 double sum_softplus(std::span<const float> inputs, float beta = 1);
 

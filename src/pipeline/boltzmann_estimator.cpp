@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "core/errors.h"
+#include "core/watch.h"
 #include "models/boltzmann/general.h"
 #include "models/boltzmann/restricted.h"
 #include "models/boltzmann/training.h"
@@ -133,6 +134,28 @@ std::vector<Listing> BoltzmannEstimator::listings(const Pipeline& /*pipeline*/) 
     }
   }
   return {std::move(links), std::move(biases)};
+}
+
+bool is_boltzmann(const Model& model) {
+  return dynamic_cast<const BoltzmannEstimator*>(model.pipeline().estimator.get()) != nullptr;
+}
+
+std::vector<double> log_likelihoods(const Model& model, const Table& table, const Run& run) {
+  const BoltzmannEstimator& estimator = BoltzmannEstimator::of(model);
+  return watched(run, "evaluating", [&] { return estimator.likelihood(model.pipeline().schema, table, run).rows; });
+}
+
+std::vector<std::string> unit_names(const Model& model) { return BoltzmannEstimator::of(model).unit_names(); }
+
+std::vector<Coupling> couplings(const Model& model) { return BoltzmannEstimator::of(model).couplings(); }
+
+std::pair<double, double> pixel_range(const Model& model) {
+  std::pair<double, double> range{INFINITY, -INFINITY};
+  for (const UnitCode& code : BoltzmannEstimator::of(model).codec().codes()) {
+    const double spread = code.kind == UnitCode::Kind::gaussian ? code.high - code.low : 0;
+    range = {std::min(range.first, code.low - spread / 2), std::max(range.second, code.high + spread / 2)};
+  }
+  return range;
 }
 
 }  // namespace spinet

@@ -2,130 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "core/errors.h"
-#include "data/column_lookup.h"
-#include "formats/input_stream.h"
-#include "formats/problem_lines.h"
 #include "models/boltzmann/general.h"
 #include "models/boltzmann/restricted.h"
 #include "models/boltzmann/training.h"
 #include "pipeline/boltzmann_estimator.h"
+#include "pipeline/boltzmann_layout.h"
 
 namespace spinet {
 namespace {
 
 using boltzmann::Samples;
-
-/// Gathers links between named columns and hidden units. A column stands for all its units.
-class LinkList {
- public:
-  LinkList(const UnitCodec& codec, size_t hidden) : codec_(codec), lookup_(names(codec, hidden), "the machine") {}
-
-  void add(std::string_view first, std::string_view second, std::string_view place) {
-    const size_t a = lookup_.require(first, place);
-    const size_t b = lookup_.require(second, place);
-    if (a == b) refuse("{}: '{}' cannot be linked to itself; every unit has a bias", place, first);
-    const UnitCode one = units_of(a);
-    const UnitCode other = units_of(b);
-    for (size_t i = one.first; i < one.first + one.units; ++i) {
-      for (size_t j = other.first; j < other.first + other.units; ++j) links_.emplace(std::min(i, j), std::max(i, j));
-    }
-  }
-
-  void read(const std::string& path, const Run& run) {
-    InputStream input(path);
-    const std::string text = input.read_all();
-    ProblemLines lines(text, input.name());
-    if (lines.width() == 2 && !lookup_.find(lines.fields()[0]) && !lookup_.find(lines.fields()[1])) {
-      run.notice(fmt::format("{}: line {} names no unit, and is taken as a header", input.name(), lines.line()));
-      lines.advance();
-    }
-    if (lines.at_end()) refuse("{} has no links; expected two names a line, such as 'smoker,h1'", input.name());
-    for (; !lines.at_end(); lines.advance()) {
-      if (lines.width() != 2)
-        lines.refuse_line("expected the names of two units, got {} fields; weights are learnt, not given",
-                          lines.width());
-      add(lines.fields()[0], lines.fields()[1], fmt::format("{}, line {}", input.name(), lines.line()));
-    }
-  }
-
-  std::vector<boltzmann::Link> links() const { return {links_.begin(), links_.end()}; }
-
- private:
-  static std::vector<std::string> names(const UnitCodec& codec, size_t hidden) {
-    std::vector<std::string> all;
-    for (size_t source = 0; source < codec.codes().size(); ++source) all.push_back(codec.source_name(source));
-    std::ranges::move(hidden_unit_names(codec, hidden), std::back_inserter(all));
-    return all;
-  }
-
-  UnitCode units_of(size_t name) const {
-    const size_t sources = codec_.codes().size();
-    return name < sources ? codec_.codes()[name] : UnitCode{.first = codec_.units().size() + name - sources};
-  }
-
-  const UnitCodec& codec_;
-  ColumnLookup lookup_;
-  std::set<boltzmann::Link> links_;
-};
-
-boltzmann::Trained fit_general(const boltzmann::Job& job, const UnitCodec& codec) {
-  const BoltzmannOptions& options = job.options.boltzmann;
-  if (options.links.empty() && options.edges.empty())
-    return boltzmann::train_general(job, std::nullopt, codec.natural_states());
-  const std::vector<size_t> layers = job.options.hidden.value_or(std::vector<size_t>());
-  LinkList list(codec, layers.empty() ? 0 : layers[0]);
-  for (const auto& [first, second] : options.links) list.add(first, second, "links");
-  if (!options.edges.empty()) list.read(options.edges, job.run);
-  return boltzmann::train_general(job, list.links(), codec.natural_states());
-}
-
-/// Whether the numbers are a few whole ones that repeat, as ratings, counts and codes are.
-bool are_few_whole_numbers(std::span<const double> numbers) {
-  constexpr size_t kMostValues = 12;
-  std::vector<double> values;
-  for (const double number : numbers) {
-    if (std::isnan(number) || std::ranges::find(values, number) != values.end()) continue;
-    if (number != std::floor(number) || values.size() == kMostValues) return false;
-    values.push_back(number);
-  }
-  return values.size() > 2 && 3 * values.size() <= numbers.size();
-}
-
-/// Such columns become categories, unless the options say otherwise: a Gaussian unit would draw 1.7 children.
-void add_coded_categories(const Table& data, ColumnOptions& columns) {
-  const auto has_white = [](const Column& column) { return std::ranges::count(column.numbers, 255) > 0; };
-  if (data.columns.size() >= kLeastPixelColumns && std::ranges::any_of(data.columns, has_white)) return;
-  const ColumnLookup lookup(data);
-  std::set<std::optional<size_t>> named;
-  for (const auto* names : {&columns.numbers, &columns.dates, &columns.text, &columns.ignore}) {
-    for (const std::string& name : *names) named.insert(lookup.find(name));
-  }
-  for (size_t i = 0; i < data.columns.size(); ++i) {
-    const Column& column = data.columns[i];
-    if (!named.contains(i) && are_few_whole_numbers(column.numbers)) columns.categories.push_back(column.name);
-  }
-}
-
-/// Every column is modelled, but for the labels that come with images.
-ColumnOptions modelled_columns(const Table& data, const TrainOptions& options) {
-  ColumnOptions columns = options.columns;
-  if (!columns.target.empty() || columns.task) {
-    refuse(
-        "a Boltzmann machine models all columns alike, and has no --target or --task; --ignore leaves a column out, "
-        "and spinet recall fills one in");
-  }
-  if (!columns.weight.empty() || !columns.split_by.empty() || !columns.order_by.empty()) {
-    refuse("a Boltzmann machine does not use --weight, --split-by or --order-by");
-  }
-  const bool is_labelled = data.block.cols() > 0 && data.columns.size() == 1;
-  if (is_labelled && columns.categories.empty() && columns.numbers.empty())
-    columns.ignore.push_back(data.columns[0].name);
-  if (!options.boltzmann.visible && options.resume == nullptr) add_coded_categories(data, columns);
-  return columns;
-}
 
 /// Options that are not given stay as the resumed model had them, and its shape cannot change.
 TrainOptions resumed_options(const TrainOptions& given) {
@@ -133,14 +21,14 @@ TrainOptions resumed_options(const TrainOptions& given) {
   Settings before = given.resume->settings();
   const BoltzmannOptions& asked = given.boltzmann;
   const auto differs = [&](const std::string& name, const std::string& value) { return before[name] != value; };
-  if ((given.hidden && (given.hidden->size() > 1 ||
-                        differs("hidden", given.hidden->empty() ? "0" : fmt::to_string(given.hidden->front())))) ||
+  if ((given.hidden && differs("hidden", fmt::to_string(boltzmann::hidden_units_asked(given)))) ||
       (asked.temperature && differs("temperature", fmt::to_string(*asked.temperature))) ||
       (asked.states && differs("states", std::string(name_of(*asked.states)))) || asked.visible ||
       !asked.edges.empty() || !asked.links.empty()) {
     refuse("--resume keeps the machine, so --hidden, --temperature, --states, --visible and --edges cannot change");
   }
   if (given.recipe) return options;
+  // What went with the earlier sampler or optimizer need not suit a new one.
   for (const char* name : {"sweeps", "chains"}) {
     if (asked.sampler) before.erase(name);
   }
@@ -204,7 +92,9 @@ Pipeline train_machine(const Table& data, const TrainOptions& given, const Run& 
                            resumed != nullptr ? &resumed->machine() : nullptr,
                            run,
                            pipeline.history};
-  boltzmann::Trained trained = kRestricted ? boltzmann::train_restricted(job) : fit_general(job, codec);
+  boltzmann::Trained trained =
+      kRestricted ? boltzmann::train_restricted(job)
+                  : boltzmann::train_general(job, named_links(codec, options, run), codec.natural_states());
   pipeline.target.features = trained.machine->hidden();
   pipeline.estimator =
       std::make_unique<BoltzmannEstimator>(std::move(codec), std::move(trained.machine), std::move(trained.settings));

@@ -4,6 +4,8 @@
 #include "kernels/binary_product.h"
 #include "models/boltzmann/inference.h"
 #include "models/boltzmann/training.h"
+#include "spinet/boltzmann.h"
+#include "spinet/error.h"
 #include "support/simd.h"
 
 namespace spinet::testing {
@@ -63,6 +65,44 @@ TEST(Boltzmann, ChainsAgreeWithExactSums) {
     const std::vector<double> means = machine.estimate_means(1000, Random(0, "test"));
     for (size_t unit = 0; unit < means.size(); ++unit) EXPECT_NEAR(means[unit], truth.mean(unit, {}), 0.025);
   });
+}
+
+TEST(Boltzmann, ChainsOfLinkedCategoriesAgreeWithExactSums) {
+  for (const UnitStates states : {UnitStates::binary, UnitStates::spin}) {
+    for (const Units& visible : {Units{0, {2, 9, 3}}, Units{1, {3, 4}}}) {
+      const General machine = random_general(visible, visible.binary, states);
+      const Enumeration truth = enumerate(machine);
+      const boltzmann::Estimate estimate = estimate_log_partition(machine, 0, Random(0, "test"));
+      EXPECT_NEAR(estimate.value, std::log(truth.weight({})), 0.02);
+      const std::vector<double> means = machine.estimate_means(4000, Random(0, "test"));
+      for (size_t unit = 0; unit < means.size(); ++unit) EXPECT_NEAR(means[unit], truth.mean(unit, {}), 0.025);
+    }
+  }
+}
+
+TEST(Boltzmann, CategoriesThatAreLinkedOnlyInPartDoNotLoad) {
+  General machine = random_general({0, {3, 4}}, 0, UnitStates::binary);
+  EXPECT_NO_THROW(General(machine.visible(), machine.state()));
+  machine.terms.pop_back();
+  EXPECT_THROW(General(machine.visible(), machine.state()), InputError);
+}
+
+TEST(Boltzmann, APhaseGivesTheExactMomentsInEitherOrderOfUpdates) {
+  const General machine = random_general({4}, 0, UnitStates::binary);
+  const Enumeration truth = enumerate(machine);
+  BoltzmannNetwork network{machine.size()};
+  for (const Term& term : machine.terms) network.couplings.push_back({term.i, term.j, term.weight});
+  for (const bool random_probes : {false, true}) {
+    BoltzmannPhase phase{.annealing = std::vector(20, machine.temperature()), .sweeps = 1000};
+    phase.random_probes = random_probes;
+    phase.chains.assign(40, {true, std::nullopt, std::nullopt, std::nullopt});
+    const std::vector<double> moments = measure_phase(network, phase, 0);
+    for (size_t k = 0; k < moments.size(); ++k) {
+      UnitRow both{1, NAN, NAN, NAN};
+      both[machine.terms[k].i] = both[machine.terms[k].j] = 1;
+      EXPECT_NEAR(moments[k], truth.weight(both) / truth.weight({1}), 0.02);
+    }
+  }
 }
 
 TEST(Boltzmann, DrawsFollowTheClampedDistribution) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 
 #include "core/errors.h"
 #include "models/boltzmann/gibbs.h"
@@ -21,6 +22,28 @@ std::vector<std::uint32_t> free_places(std::span<const float> row, size_t size) 
     places[unit] = unit >= row.size() || std::isnan(row[unit]) ? next++ : kKnown;
   }
   return places;
+}
+
+/// Two groups are linked in every pair of their units, or in none. GroupLinks rests on that.
+void check_groups_link_whole(std::span<const Term> links, const Units& visible) {
+  struct Pair {
+    size_t links = 0;
+    size_t leading_links = 0;
+  };
+  const std::vector<std::uint32_t> leaders = group_leaders(visible, visible.size());
+  std::map<std::pair<size_t, size_t>, Pair> pairs;
+  for (const Term& link : links) {
+    if (link.j < visible.binary || link.i >= visible.size()) continue;
+    Pair& pair = pairs[{leaders[link.i], leaders[link.j]}];
+    ++pair.links;
+    if (link.i == leaders[link.i] && link.j == leaders[link.j]) ++pair.leading_links;
+  }
+  const auto size_of = [&](size_t leader) { return std::ranges::equal_range(leaders, leader).size(); };
+  for (const auto& [groups, pair] : pairs) {
+    if (pair.leading_links != 1 || pair.links != size_of(groups.first) * size_of(groups.second)) {
+      refuse("two categories are linked in only some of their values");
+    }
+  }
 }
 
 }  // namespace
@@ -57,6 +80,7 @@ General::General(Units visible, const State& state)
       refuse("link {} does not join two of the machine's units", k + 1);
     terms.push_back(link);
   }
+  check_groups_link_whole(std::span(terms).subspan(size()), units_);
   if (!std::ranges::all_of(terms, [](const Term& term) { return std::abs(term.weight) < 1e30; }))
     refuse("a weight is out of range");
 }
@@ -99,9 +123,9 @@ Conditional General::given(std::span<const float> row) const {
   return rest;
 }
 
-spin::LaneValues General::log_weights(const spin::Replicas& replicas) const {
+spin::LaneValues General::sum_over_temperature(std::span<const Term> some, const spin::Replicas& replicas) const {
   spin::LaneValues sums =
-      kernels::sum_terms(terms, states_ == UnitStates::spin ? ProblemKind::ising : ProblemKind::qubo, replicas.data());
+      kernels::sum_terms(some, states_ == UnitStates::spin ? ProblemKind::ising : ProblemKind::qubo, replicas.data());
   for (double& sum : sums) sum /= temperature_;
   return sums;
 }
@@ -113,7 +137,7 @@ void General::log_weights(MatrixView<const float> rows, double* out) const {
     for (size_t lane = 0; lane < count; ++lane) {
       for (size_t unit = 0; unit < rows.cols; ++unit) replicas.set(unit, lane, rows(first + lane, unit) > 0);
     }
-    std::copy_n(log_weights(replicas).begin(), count, out + first);
+    std::copy_n(sum_over_temperature(terms, replicas).begin(), count, out + first);
   }
 }
 
@@ -209,33 +233,37 @@ std::array<double, kBlockChains> General::estimate_log_partition(size_t sweeps, 
   std::array<double, kBlockChains> runs{};
   for (const kernels::Digit& digit : digits()) runs[0] += std::log(digit.radix());
   runs.fill(double{runs[0]});
-  for (size_t done = 0; done < sweeps; ++done) {
-    const double beta = annealed_beta(done, sweeps);
-    if (done > 0) gibbs.sweep(replicas, beta, random);
-    const spin::LaneValues weights = log_weights(replicas);
-    for (size_t run = 0; run < kBlockChains; ++run)
-      runs[run] += (annealed_beta(done + 1, sweeps) - beta) * weights[run];
-  }
+  const auto weigh = [&](size_t done) {
+    const double rise = annealed_beta(done + 1, sweeps) - annealed_beta(done, sweeps);
+    const spin::LaneValues weights = gibbs.log_weights(replicas);
+    for (size_t run = 0; run < kBlockChains; ++run) runs[run] += rise * weights[run];
+  };
+  weigh(0);  // the uniform start stands for the first sweep
+  const auto beta_of = [&](size_t sweep) { return annealed_beta(sweep + 1, sweeps); };
+  const auto after = [&](size_t sweep) { weigh(sweep + 1); };
+  gibbs.run(replicas, sweeps - 1, beta_of, after, random);
   return runs;
 }
 
 std::vector<double> General::estimate_means(size_t sweeps, Random random) const {
   const Gibbs gibbs(*this);
   spin::Replicas replicas = gibbs.uniform_states(random);
-  gibbs.anneal(replicas, sweeps / 4, random);
-  Tallies tallies(size(), sweeps - sweeps / 4);
-  for (size_t done = sweeps / 4; done < sweeps; ++done) {
-    gibbs.sweep(replicas, 1, random);
-    tallies.record(done - sweeps / 4, replicas);
-  }
+  const size_t annealing = sweeps / 4;
+  Tallies tallies(size(), sweeps - annealing);
+  const auto beta_of = [&](size_t sweep) { return annealed_beta(sweep + 1, annealing); };
+  const auto record = [&](size_t sweep) {
+    if (sweep >= annealing) tallies.record(sweep - annealing, replicas);
+  };
+  gibbs.run(replicas, sweeps, beta_of, record, random);
   return tallies.both_on(std::span(terms).first(size()));
 }
 
 void General::draw(size_t sweeps, Random random, MatrixView<float> rows) const {
   const Gibbs gibbs(*this);
   spin::Replicas replicas = gibbs.uniform_states(random);
-  gibbs.anneal(replicas, sweeps * 3 / 4, random);
-  for (size_t done = sweeps * 3 / 4; done < sweeps; ++done) gibbs.sweep(replicas, 1, random);
+  const auto beta_of = [&](size_t sweep) { return annealed_beta(sweep + 1, sweeps * 3 / 4); };
+  const auto unwatched = [](size_t /*sweep*/) {};
+  gibbs.run(replicas, sweeps, beta_of, unwatched, random);
   for (size_t lane = 0; lane < rows.rows; ++lane) {
     for (size_t unit = 0; unit < rows.cols; ++unit) rows(lane, unit) = replicas.on(unit, lane) ? 1 : 0;
   }

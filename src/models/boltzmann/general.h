@@ -49,9 +49,11 @@ class General final : public Machine {
   /// Turns such probabilities into the means of the terms' products, whatever the states.
   void to_moments(std::span<double> both_on) const;
 
-  spin::LaneValues log_weights(const spin::Replicas& replicas) const;
+  /// Of all the terms, that is each lane's log weight.
+  spin::LaneValues sum_over_temperature(std::span<const Term> some, const spin::Replicas& replicas) const;
 
-  /// The bias of each unit in order, and then the links, with i > j. None lies within a group.
+  /// The bias of each unit in order, and then the links, with i > j. None lies within a group, and two groups
+  /// are linked in every pair of their units or in none.
   std::vector<Term> terms;
 
  private:

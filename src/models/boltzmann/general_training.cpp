@@ -45,8 +45,9 @@ size_t copies_of(const Job& job, const General& machine, const Plan& plan) {
 class GeneralLearner final : public MachineLearner {
  public:
   GeneralLearner(const Job& job, const Plan& plan, General machine, std::span<const double> means)
-      : MachineLearner(job, plan, job.train.rows()),
+      : MachineLearner(job, plan),
         machine_(std::move(machine)),
+        observed_(is_observed(job, machine_)),
         copies_(copies_of(job, machine_, plan)),
         offsets_(machine_.size()),
         parameters_(padded_matrix(4, machine_.terms.size())) {
@@ -55,6 +56,7 @@ class GeneralLearner final : public MachineLearner {
       offsets_[unit] = off + (1 - off) * (unit < means.size() ? means[unit] : 0.5);
     }
     std::vector<double> centred(machine_.terms.size());
+    // w (s_i - m_i)(s_j - m_j) takes w m_j from the bias of i, so the centred bias holds that much more.
     std::ranges::transform(machine_.terms, centred.begin(), &Term::weight);
     for (const Term& link : links()) {
       centred[link.i] += link.weight * offsets_[link.j];
@@ -126,6 +128,7 @@ class GeneralLearner final : public MachineLearner {
     return finish_phase(tallies.both_on(machine_.terms));
   }
 
+  /// Equal rows are summed once. The number of parts is fixed by the rows, so that threads change no bit.
   Phase exact_clamped_phase(RowList rows) const {
     constexpr size_t kMostParts = 16;
     std::vector<std::uint32_t> counts(firsts_.size());
@@ -136,9 +139,8 @@ class GeneralLearner final : public MachineLearner {
     const size_t parts = std::min(kMostParts, ceil_div(distinct.size(), kMostParts));
     std::vector<Phase> sums(parts, {std::vector<double>(machine_.terms.size())});
     parallel_for(parts, [&](size_t part) {
-      std::vector<float> row(job().units.size());
       for (size_t i = part; i < distinct.size(); i += parts) {
-        job().train.fetch({&distinct[i], 1}, {row.data(), 1, row.size()});
+        const std::vector<float> row = job().train.fetch(distinct[i]);
         const double share = counts[distinct[i]] / static_cast<double>(rows.size());
         sums[part].log_weight += share * machine_.add_exact_statistics(row, share, sums[part].moments);
       }
@@ -165,15 +167,13 @@ class GeneralLearner final : public MachineLearner {
   /// Brings one block to equilibrium, and records its states. Annealing starts hot enough to forget the last ones.
   void settle(const Gibbs& gibbs, spin::Replicas& replicas, const spin::Replicas* clamped, Random random,
               FunctionRef<void(size_t)> record) const {
-    if (plan().sampler == Sampler::anneal) {
-      gibbs.anneal(replicas, plan().sweeps, random, clamped);
-    } else {
-      for (size_t sweep = counted_sweeps(); sweep < plan().sweeps; ++sweep) gibbs.sweep(replicas, 1, random, clamped);
-    }
-    for (size_t sweep = 0; sweep < counted_sweeps(); ++sweep) {
-      gibbs.sweep(replicas, 1, random, clamped);
-      record(sweep);
-    }
+    const size_t annealing = plan().sampler == Sampler::anneal ? plan().sweeps : 0;
+    const size_t uncounted = annealing > 0 ? annealing : plan().sweeps - counted_sweeps();
+    const auto beta_of = [&](size_t sweep) { return annealed_beta(sweep + 1, annealing); };
+    const auto after = [&](size_t sweep) {
+      if (sweep >= uncounted) record(sweep - uncounted);
+    };
+    gibbs.run(replicas, uncounted + counted_sweeps(), beta_of, after, random, clamped);
   }
 
   Phase sampled_clamped_phase(const Gibbs& gibbs, RowList batch, Random random) {
@@ -213,8 +213,7 @@ class GeneralLearner final : public MachineLearner {
   }
 
   void step(RowList rows, double rate, size_t number, Random random) override {
-    const bool observed = is_observed(job(), machine_);
-    if (observed && !clamped_) clamped_ = observed_phase(rows);
+    if (observed_ && !clamped_) clamped_ = observed_phase(rows);
     if (plan().sampler == Sampler::exact) {
       if (!clamped_) clamped_ = exact_clamped_phase(rows);
       descend(clamped_->moments, exact_free_phase().moments, rate, number);
@@ -224,14 +223,14 @@ class GeneralLearner final : public MachineLearner {
       descend(clamped_->moments, sampled_free_phase(gibbs, random.fork(1)).moments, rate, number);
     }
     free_.reset();
-    if (!observed || !is_whole_batch()) clamped_.reset();
+    if (!observed_ || !is_whole_batch()) clamped_.reset();
   }
 
   // The next step needs both phases anyway.
   std::optional<double> free_log_likelihood() override {
     if (plan().sampler != Sampler::exact || !is_whole_batch()) return std::nullopt;
     if (!clamped_) clamped_ = exact_clamped_phase(all_rows(firsts_.size()));
-    if (is_observed(job(), machine_)) {
+    if (observed_) {
       clamped_->log_weight =
           std::inner_product(machine_.terms.begin(), machine_.terms.end(), clamped_->moments.begin(), 0.0,
                              std::plus<>(), [](const Term& term, double moment) { return term.weight * moment; }) /
@@ -240,6 +239,7 @@ class GeneralLearner final : public MachineLearner {
     return clamped_->log_weight - exact_free_phase().log_weight;
   }
 
+  /// Steps the centred parameters, and turns them back into the machine's terms.
   void descend(std::span<const double> clamped, std::span<const double> free, double rate, size_t number) {
     constexpr std::array<std::uint32_t, 1> kFirstRow{};
     std::vector<Term>& terms = machine_.terms;
@@ -269,13 +269,14 @@ class GeneralLearner final : public MachineLearner {
   }
 
   General machine_;
+  bool observed_;
   size_t copies_;
-  std::vector<double> offsets_;
-  Matrix<float> parameters_;  ///< Their values, gradients, and the rule's two moments.
-  std::vector<std::uint32_t> firsts_;
-  Matrix<std::uint8_t> states_;
-  std::vector<spin::Replicas> chains_;
-  std::optional<Phase> clamped_;  ///< These two hold for the present weights.
+  std::vector<double> offsets_;         ///< What centring subtracts from each unit.
+  Matrix<float> parameters_;            ///< Their values, gradients, and the rule's two moments.
+  std::vector<std::uint32_t> firsts_;   ///< For each row, the first that equals it.
+  Matrix<std::uint8_t> states_;         ///< Of the clamped phase's chains.
+  std::vector<spin::Replicas> chains_;  ///< Of the free phase.
+  std::optional<Phase> clamped_;        ///< These two hold for the present weights.
   std::optional<Phase> free_;
   std::vector<Term> saved_;
   double mismatch_ = 0;
@@ -287,11 +288,8 @@ General first_general(const Job& job, const std::optional<std::vector<Link>>& li
   constexpr size_t kMostLinked = 6000;
   constexpr double kSpread = 0.3;
   const TrainOptions& options = job.options;
-  const std::vector<size_t> layers = options.hidden.value_or(std::vector<size_t>());
-  if (layers.size() > 1)
-    refuse("--model boltzmann takes one number as --hidden; --edges can part the units into layers");
   const double temperature = options.boltzmann.temperature.value_or(1);
-  General machine(job.units, layers.empty() ? 0 : layers[0], options.boltzmann.states.value_or(states), temperature);
+  General machine(job.units, hidden_units_asked(options), options.boltzmann.states.value_or(states), temperature);
   if (!links && machine.size() > kMostLinked) {
     refuse("all pairs of up to {} units can be linked, and there are {}; give --edges, or use --model rbm", kMostLinked,
            machine.size());
@@ -341,6 +339,7 @@ Plan general_plan(const Job& job, const General& machine, double& step_cost) {
   plan.sweeps = plan.sampler == Sampler::anneal ? 20 : kCountedSweeps;
   // The scale of a weight is the temperature, and a quarter of that for spins. Adam moves each by about the rate.
   const double scale = machine.temperature() / std::pow(1 - machine.off_value(), 2);
+  // A unit's input moves by the sum of its links' steps, so past 16 links a unit the rate falls.
   const double crowding =
       std::max(1.0, static_cast<double>(machine.terms.size()) / static_cast<double>(machine.size()) / 16);
   plan.rule = {.optimizer = Optimizer::adam, .beta2 = 0.99, .l2 = 0.1 / static_cast<double>(rows) / (scale * scale)};

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "models/boltzmann/general.h"
+#include "models/boltzmann/group_links.h"
 #include "spin/sweeper.h"
 
 namespace spinet::boltzmann {
 
-/// Gibbs sweeps of a general machine, with the weights that it had when this was made. A unit keeps its state in the
+/// Gibbs sweeps of a general machine, which must not change while this is in use. A unit keeps its state in the
 /// lanes where it is on in `clamped`.
 class Gibbs {
  public:
@@ -13,18 +13,24 @@ class Gibbs {
 
   spin::Replicas uniform_states(Random& random) const;
 
-  /// At the machine's temperature divided by `beta`, which is above 0.
-  void sweep(spin::Replicas& replicas, double beta, Random& random, const spin::Replicas* clamped = nullptr) const;
+  /// Makes so many sweeps at the machine's temperature divided by `beta_of(sweep)`, which is above 0, and calls
+  /// `after(sweep)` after each. One call for all lets a dense machine keep its fields between them.
+  void run(spin::Replicas& replicas, size_t sweeps, FunctionRef<double(size_t)> beta_of,
+           FunctionRef<void(size_t)> after, Random& random, const spin::Replicas* clamped = nullptr) const;
 
-  /// Cools to the machine's temperature.
-  void anneal(spin::Replicas& replicas, size_t sweeps, Random& random, const spin::Replicas* clamped = nullptr) const;
+  /// In one lane, updates as many units as `free` holds, each picked from it at random. None may be in a group.
+  void probe(spin::Replicas& replicas, size_t lane, std::span<const size_t> free, double beta, Random& random) const;
+
+  spin::LaneValues log_weights(const spin::Replicas& replicas) const;
 
  private:
-  void redraw_group(size_t first, size_t size, double beta, spin::LaneMask held, spin::Replicas& replicas,
-                    Random& random) const;
+  void sweep_with_groups(spin::Replicas& replicas, double beta, Random& random, const spin::Replicas* clamped) const;
+  void redraw_groups(spin::Replicas& replicas, double beta, Random& random, const spin::Replicas* clamped) const;
+  std::array<float, spin::kLanes> fields_on(size_t unit, const spin::Replicas& replicas) const;
 
-  Units visible_;
-  spin::Graph graph_;
+  const General& machine_;
+  GroupLinks group_links_;
+  spin::Graph graph_;  ///< Of the other terms.
   spin::Sweeper sweeper_;
 };
 

@@ -31,12 +31,6 @@ Estimate importance_estimate(const Machine& machine, size_t blocks, size_t sweep
   return {log_sum - std::log(count), std::sqrt(std::max(0.0, count * squares - 1) / (count - 1))};
 }
 
-std::vector<float> fetch_row(const Machine& machine, const Samples& samples, std::uint32_t row) {
-  std::vector<float> values(machine.visible().size());
-  samples.fetch({&row, 1}, {values.data(), 1, values.size()});
-  return values;
-}
-
 /// The logarithm of the summed weights of all states that agree with a row.
 Estimate row_log_weight(const Machine& machine, std::span<const float> row, Random random) {
   const Conditional rest = machine.given(row);
@@ -107,7 +101,7 @@ Likelihood log_likelihood(const Machine& machine, const Samples& samples, const 
   std::vector<Estimate> weights(hard.empty() ? 0 : samples.rows());
   parallel_for(hard.size(), [&](size_t i) {
     if (firsts[i] != hard[i]) return;
-    weights[hard[i]] = row_log_weight(machine, fetch_row(machine, samples, hard[i]), random.fork(hard[i]));
+    weights[hard[i]] = row_log_weight(machine, samples.fetch(hard[i]), random.fork(hard[i]));
   });
   const auto rows = static_cast<double>(samples.rows());
   std::vector<double> errors(weights.size());  // equal rows share one estimate, so their errors add up
@@ -138,7 +132,7 @@ double likelihood_cost(const Machine& machine, const Samples& samples) {
   distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
   const size_t stride = distinct.size() / kTriedRows + 1;
   for (size_t i = 0; i < distinct.size(); i += stride) {
-    const double rest = machine.given(fetch_row(machine, samples, distinct[i])).machine->exact_cost();
+    const double rest = machine.given(samples.fetch(distinct[i])).machine->exact_cost();
     cost +=
         static_cast<double>(stride) * (kConditionCost + 10 * machine.sweep_cost() + std::min(rest, kRowExactBudget));
   }
@@ -169,7 +163,7 @@ void hidden_features(const Machine& machine, const Samples& samples, MatrixView<
       std::ranges::copy(out[firsts[i]], out.row(hard[i]));
       continue;
     }
-    std::vector<float> row = fetch_row(machine, samples, hard[i]);
+    std::vector<float> row = samples.fetch(hard[i]);
     infer_means(machine, row, out[hard[i]], Random(0, "features"));  // one stream, wherever the row stands
   }
 }

@@ -39,22 +39,30 @@ std::vector<double> measure_phase(const BoltzmannNetwork& network, const Boltzma
   const size_t blocks = ceil_div(phase.chains.size(), spin::kLanes);
   boltzmann::Tallies tallies(network.units, blocks * phase.sweeps);
   Random random(seed, "phase");
+  const size_t annealing = phase.annealing.size();
+  const auto beta_of = [&](size_t sweep) { return 1 / phase.annealing[std::min(sweep, annealing - 1)]; };
   for (size_t block = 0; block < blocks; ++block) {
     spin::Replicas replicas = gibbs.uniform_states(random);
     spin::Replicas clamped(network.units);
     const size_t lanes = std::min(spin::kLanes, phase.chains.size() - block * spin::kLanes);
+    std::vector<std::vector<size_t>> free_units(lanes);
     for (size_t lane = 0; lane < lanes; ++lane) {
       const std::vector<std::optional<bool>>& chain = phase.chains[block * spin::kLanes + lane];
       if (chain.size() != network.units) refuse("a chain has {} entries, for {} units", chain.size(), network.units);
       for (size_t unit = 0; unit < chain.size(); ++unit) {
         clamped.set(unit, lane, chain[unit].has_value());
         replicas.set(unit, lane, chain[unit].value_or(replicas.on(unit, lane)));
+        if (!chain[unit]) free_units[lane].push_back(unit);
       }
     }
-    for (const double temperature : phase.annealing) gibbs.sweep(replicas, 1 / temperature, random, &clamped);
-    for (size_t sweep = 0; sweep < phase.sweeps; ++sweep) {
-      gibbs.sweep(replicas, 1 / phase.annealing.back(), random, &clamped);
-      tallies.record(block * phase.sweeps + sweep, replicas, boltzmann::first_lanes(lanes));
+    const auto record = [&](size_t sweep) {
+      if (sweep < annealing) return;
+      tallies.record(block * phase.sweeps + sweep - annealing, replicas, boltzmann::first_lanes(lanes));
+    };
+    if (!phase.random_probes) gibbs.run(replicas, annealing + phase.sweeps, beta_of, record, random, &clamped);
+    for (size_t sweep = 0; phase.random_probes && sweep < annealing + phase.sweeps; ++sweep) {
+      for (size_t lane = 0; lane < lanes; ++lane) gibbs.probe(replicas, lane, free_units[lane], beta_of(sweep), random);
+      record(sweep);
     }
   }
   std::vector<double> moments = tallies.both_on(machine.terms);

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "core/errors.h"
 #include "kernels/binary_product.h"
 #include "kernels/logistic_units.h"
 #include "kernels/rows.h"
+#include "models/boltzmann/groups.h"
 
 namespace spinet::boltzmann {
 namespace {
@@ -17,17 +19,23 @@ MatrixView<float> rows_in(AlignedVector<float>& store, size_t rows, size_t cols)
   return {store.data(), rows, cols, padded_stride(cols)};
 }
 
-/// Writes a group's weights relative to the largest, and returns the logarithm of that and their sum.
-std::pair<float, float> group_weights(const float* inputs, size_t size, float* weights) {
-  const float peak = *std::max_element(inputs, inputs + size);
-  float sum = 0;
-  for (size_t k = 0; k < size; ++k) {
-    const float weight = std::exp(inputs[k] - peak);
-    if (weights != nullptr) weights[k] = weight;
-    sum += weight;
-  }
-  return {peak, sum};
+/// Calls `visit(first unit, weights)` for each group, with the weights relative to the group's largest. Returns the sum
+/// of the logarithms of those largest ones.
+template <class Visit>
+double visit_group_weights(const Units& units, const float* inputs, const Visit& visit) {
+  if (units.groups.empty()) return 0;
+  thread_local AlignedVector<float> store;
+  const std::span<float> weights = rows_in(store, 1, units.discrete() - units.binary)[0];
+  std::copy_n(inputs + units.binary, weights.size(), weights.begin());
+  double peaks = 0;
+  units.for_each_group(
+      [&](size_t first, size_t size) { peaks += subtract_peak(weights.subspan(first - units.binary, size)); });
+  kernels::exponentiate(weights);
+  units.for_each_group([&](size_t first, size_t size) { visit(first, weights.subspan(first - units.binary, size)); });
+  return peaks;
 }
+
+float total_of(std::span<const float> weights) { return std::reduce(weights.begin(), weights.end()); }
 
 Tensor vector_tensor(std::span<const float> values, size_t size) {
   return {{size}, std::vector<float>(values.data(), values.data() + size)};
@@ -135,10 +143,9 @@ double Restricted::log_conditional(const float* state, const float* visible_inpu
 
 double Restricted::visible_log_sum(const float* inputs, double beta) const {
   double sum = kernels::sum_softplus({inputs, units_.binary});
-  units_.for_each_group([&](size_t first, size_t size) {
-    const auto [peak, total] = group_weights(inputs + first, size, nullptr);
-    sum += peak + std::log(total);
-  });
+  const double peaks = visit_group_weights(
+      units_, inputs, [&](size_t /*first*/, std::span<float> group) { sum += std::log(total_of(group)); });
+  sum += peaks;
   const float* reals = inputs + weights.rows() - precisions.size();
   for (size_t g = 0; g < precisions.size(); ++g) {
     const double precision = precision_at(g, beta);
@@ -149,9 +156,9 @@ double Restricted::visible_log_sum(const float* inputs, double beta) const {
 
 void Restricted::visible_means(const float* inputs, float* means) const {
   kernels::unit_probabilities({inputs, units_.binary}, means);
-  units_.for_each_group([&](size_t first, size_t size) {
-    const float total = group_weights(inputs + first, size, means + first).second;
-    for (size_t unit = first; unit < first + size; ++unit) means[unit] /= total;
+  visit_group_weights(units_, inputs, [&](size_t first, std::span<float> group) {
+    std::ranges::transform(group, means + first,
+                           [share = 1 / total_of(group)](float weight) { return share * weight; });
   });
   const size_t first = weights.rows() - precisions.size();
   for (size_t g = 0; g < precisions.size(); ++g) means[first + g] = inputs[first + g] / precisions[g];
@@ -159,12 +166,9 @@ void Restricted::visible_means(const float* inputs, float* means) const {
 
 void Restricted::draw_visible(const float* inputs, double beta, Random& random, float* state) const {
   kernels::draw_units({inputs, units_.binary}, 1, random.bits(), state);
-  units_.for_each_group([&](size_t first, size_t size) {
-    double left = random.uniform() * group_weights(inputs + first, size, state + first).second;
-    size_t chosen = first;
-    while (chosen + 1 < first + size && left >= state[chosen]) left -= state[chosen++];
-    std::fill_n(state + first, size, 0.0F);
-    state[chosen] = 1;
+  std::fill(state + units_.binary, state + weights.rows(), 0.0F);
+  visit_group_weights(units_, inputs, [&](size_t first, std::span<float> group) {
+    state[first + pick_unit(group, random.uniform())] = 1;
   });
   const size_t first = weights.rows() - precisions.size();
   for (size_t g = 0; g < precisions.size(); ++g) {

@@ -51,7 +51,7 @@ struct BiasSteps {
 class RestrictedLearner final : public MachineLearner {
  public:
   RestrictedLearner(const Job& job, const Plan& plan, Restricted machine, std::span<const double> means)
-      : MachineLearner(job, plan, job.train.rows()),
+      : MachineLearner(job, plan),
         machine_(std::move(machine)),
         batch_(1 + plan.chains + plan.batch, job.units.size(), machine_.hidden()),
         deltas_(padded_matrix(batch_.visible.rows(), machine_.hidden())),
@@ -330,10 +330,9 @@ Plan restricted_plan(const Job& job) {
 Trained train_restricted(const Job& job) {
   constexpr size_t kMostWeights = size_t{1} << 29;
   constexpr size_t kFewUnits = 200;
-  const std::optional<std::vector<size_t>>& layers = job.options.hidden;
-  if (layers && layers->size() != 1)
-    refuse("--model rbm has one layer of hidden units; give one number above 0 as --hidden");
-  const size_t hidden = layers ? layers->front() : (job.units.size() <= kFewUnits ? 16 : 128);
+  const size_t usual = job.units.size() <= kFewUnits ? 16 : 128;
+  const size_t hidden = job.options.hidden ? hidden_units_asked(job.options) : usual;
+  if (hidden == 0) refuse("--model rbm has one layer of hidden units; give one number above 0 as --hidden");
   if (job.units.size() * hidden > kMostWeights) {
     refuse("the machine would have {} weights, past the limit of {}; use a smaller --hidden", job.units.size() * hidden,
            kMostWeights);

@@ -19,6 +19,15 @@ size_t measuring_period(double cost, size_t epochs, double budget) {
 
 }  // namespace
 
+size_t hidden_units_asked(const TrainOptions& options) {
+  if (!options.hidden || options.hidden->empty()) return 0;
+  if (options.hidden->size() > 1) {
+    refuse(
+        "a Boltzmann machine takes one number as --hidden; with --model boltzmann, --edges can part them into layers");
+  }
+  return options.hidden->front();
+}
+
 double add_log_jacobians(const Samples& samples, std::span<const double> log_jacobians, std::span<double> rows) {
   double total = 0;
   for (size_t row = 0; row < samples.rows(); ++row) {
@@ -77,8 +86,12 @@ Settings Plan::settings() const {
   return settings;
 }
 
-MachineLearner::MachineLearner(const Job& job, const Plan& plan, size_t rows)
-    : job_(job), plan_(plan), order_(rows), random_(job.run.seed, "boltzmann") {}
+MachineLearner::MachineLearner(const Job& job, const Plan& plan)
+    : job_(job),
+      plan_(plan),
+      order_(job.train.rows()),
+      random_(job.run.seed, "boltzmann"),
+      has_entropy_(job.units.gaussian == 0 && job.train.is_complete()) {}
 
 void MachineLearner::run(double step_cost) {
   constexpr double kUnnoticed = 3e8;
@@ -139,8 +152,7 @@ std::optional<double> MachineLearner::end_epoch(Epoch& epoch) {
   std::optional<double> training = free_log_likelihood();
   if (!training && is_due(training_period_)) training = measure(job_.train);
   if (training) epoch.training["log_likelihood"] = *training;
-  if (training && job_.units.gaussian == 0 && job_.train.is_complete())
-    epoch.training["kl_divergence"] = -*training - entropy();
+  if (training && has_entropy_) epoch.training["kl_divergence"] = -*training - entropy();
   if (job_.test != nullptr && is_due(test_period_)) epoch.test["log_likelihood"] = measure(*job_.test);
   if (job_.validation == nullptr) return std::nullopt;
   return -(epoch.validation["log_likelihood"] = measure(*job_.validation));

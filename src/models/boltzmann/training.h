@@ -31,6 +31,9 @@ struct Trained {
 /// Two units: visible ones first, then hidden ones.
 using Link = std::pair<std::uint32_t, std::uint32_t>;
 
+/// The one number that --hidden gives, or 0.
+size_t hidden_units_asked(const TrainOptions& options);
+
 Trained train_restricted(const Job& job);
 
 /// Without `links`, all pairs are linked. `states` serves where the options name none.
@@ -57,8 +60,7 @@ struct Plan {
 /// What both machines do around a step: batches, and the likelihood's curve.
 class MachineLearner : public Learner {
  public:
-  /// An epoch goes over `rows` rows.
-  MachineLearner(const Job& job, const Plan& plan, size_t rows);
+  MachineLearner(const Job& job, const Plan& plan);
 
   /// `step_cost` sets how often the likelihood is worth measuring.
   void run(double step_cost);
@@ -90,6 +92,7 @@ class MachineLearner : public Learner {
   double loss_ = 0;
   size_t training_period_ = 0;  ///< Epochs between two measurements; 0 for none.
   size_t test_period_ = 0;
+  bool has_entropy_;  ///< Only complete, discrete rows have one.
   std::optional<double> entropy_;
 };
 

@@ -1,6 +1,7 @@
 #include "models/boltzmann/units.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -63,6 +64,12 @@ void Samples::fetch(RowList rows, MatrixView<float> out) const {
     if (has_gaps[rows[i]] != 0) std::replace(out.row(i), out.row(i) + discrete.cols(), float{kUnknown}, NAN);
     std::copy_n(gaussian.row(rows[i]), gaussian.cols(), out.row(i) + discrete.cols());
   }
+}
+
+std::vector<float> Samples::fetch(size_t row) const {
+  std::vector<float> values(discrete.cols() + gaussian.cols());
+  fetch(std::array{static_cast<std::uint32_t>(row)}, {values.data(), 1, values.size()});
+  return values;
 }
 
 Samples Samples::select(RowList rows) const {

@@ -47,6 +47,7 @@ struct Samples {
   size_t rows() const { return has_gaps.size(); }
   bool is_complete() const;
   void fetch(RowList rows, MatrixView<float> out) const;
+  std::vector<float> fetch(size_t row) const;
   Samples select(RowList rows) const;
 
   /// For each unit, the mean of its known values, pulled towards the centre by one imagined row.
