@@ -86,6 +86,18 @@ def test_a_rank_that_fails_ends_the_job_and_leaves_nothing(mpirun, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_failure_ends_a_rank_that_is_stuck(spinet, mpirun, tmp_path):
+    for folder in ("stuck", "failing"):
+        (tmp_path / folder).mkdir()
+    os.mkfifo(tmp_path / "stuck/rows.csv")  # nobody writes to it
+    job = ("train", "rows.csv", "--target", "y", "-o", "model")
+    stuck = mpirun(1)
+    stuck.launcher += ["-wdir", tmp_path / "stuck"]
+    (message,) = messages(stuck(*job, ":", "-n", 1, "-wdir", tmp_path / "failing", spinet.path, *job, status=2))
+    assert "rows.csv" in message
+    assert [path.name for path in tmp_path.glob("*/*")] == ["rows.csv"]
+
+
 def test_ctrl_c_writes_the_best_so_far(mpirun, graph, tmp_path):
     line = mpirun(2, odls_base_sigkill_timeout=1).line("anneal", graph, "--time", 600, "-o", "best.json")
     with subprocess.Popen(line, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
