@@ -8,12 +8,12 @@
 #include "core/stopwatch.h"
 #include "core/threads.h"
 #include "spin/anneal_options.h"
+#include "spin/lookout.h"
 #include "spin/recombine.h"
 #include "spin/reduction.h"
 #include "spin/schedule.h"
 #include "spin/tally.h"
 #include "spin/tempering.h"
-#include "spin/watch.h"
 #include "spinet/ranks.h"
 
 namespace spinet {
@@ -71,10 +71,10 @@ class Annealer {
         schedule_(schedule_of(options, core(), sweeper_)),
         most_blocks_(blocks_in_memory(problem, options)),
         crew_(run.ranks, std::min(thread_count(), most_blocks_)),
-        watch_(options, run, clock_, tally_, crew_) {}
+        lookout_(options, run, clock_, tally_, crew_) {}
 
   AnnealResult solve() {
-    watch_.confer();
+    lookout_.confer();
     if (core().size() == 0) {
       run_reads(options_.reads.value_or(kDefaultReads), 0);
     } else if ((options_.time || options_.target) && !options_.reads && !options_.sweeps && !options_.tempering &&
@@ -84,8 +84,8 @@ class Annealer {
       run_as_asked();
     }
     // A preview depends on the clock, so it counts only where the reads already do.
-    if (descent_ && (watch_.agreed().interrupted || (options_.time && !options_.reads))) {
-      for (const ReadBlock& preview : watch_.previews()) {
+    if (descent_ && (lookout_.agreed().interrupted || (options_.time && !options_.reads))) {
+      for (const ReadBlock& preview : lookout_.previews()) {
         if (tally_.cost(preview) < tally_.best_cost()) tally_.add(preview);
       }
     }
@@ -95,14 +95,14 @@ class Annealer {
     result.last_temperature = schedule_.at(1);
     result.trace = std::move(trace_);
     result.optimal = core().size() == 0;
-    result.interrupted = watch_.agreed().interrupted;
+    result.interrupted = lookout_.agreed().interrupted;
     result.seconds = clock_.seconds();
     return result;
   }
 
  private:
   const Graph& core() const { return reduction_.core(); }
-  double deadline() const { return watch_.deadline(); }
+  double deadline() const { return lookout_.deadline(); }
   size_t reads_at_once() const { return crew_.size() * kLanes; }
 
   void run_as_asked() {
@@ -124,7 +124,7 @@ class Annealer {
     const size_t rounds = std::min(static_cast<size_t>(1 + wave_work / work), most_blocks_ / crew_.most_threads());
     const size_t wave = rounds * reads_at_once();
     planned_reads_ = reads;
-    while (tally_.reads() < reads && !watch_.finished()) {
+    while (tally_.reads() < reads && !lookout_.finished()) {
       const size_t left = reads - tally_.reads();
       const double now = clock_.seconds();
       const size_t shares = sweeps == kUnlimited ? ceil_div(left, wave) : 1;
@@ -143,22 +143,22 @@ class Annealer {
           static_cast<size_t>(std::exp2(std::min(5 + static_cast<double>(block) / kBlocksToDouble, 22.0)));
       return Pace{sweeps, deadline(), sweeps >= kRecombiningSweeps};
     };
-    const double began = watch_.agreed().seconds;
+    const double began = lookout_.agreed().seconds;
     run_wave(reads_at_once(), growing);
-    const double short_until = watch_.agreed().seconds - began < deadline() / 200 ? deadline() / 3 : 0;
-    while (!watch_.finished() && tally_.reads() < most_reads_ && watch_.agreed().seconds < short_until) {
+    const double short_until = lookout_.agreed().seconds - began < deadline() / 200 ? deadline() / 3 : 0;
+    while (!lookout_.finished() && tally_.reads() < most_reads_ && lookout_.agreed().seconds < short_until) {
       run_wave(std::min(reads_at_once(), most_reads_ - tally_.reads()), growing);
     }
     // It ends as the last short read did, which has shown how long that takes.
-    const Pace longest{kUnlimited, deadline() - watch_.agreed().finishing_seconds,
+    const Pace longest{kUnlimited, deadline() - lookout_.agreed().finishing_seconds,
                        growing(tally_.reads() / kLanes - 1).recombine};
-    if (!options_.time || watch_.finished() || watch_.agreed().seconds >= longest.deadline) return;
+    if (!options_.time || lookout_.finished() || lookout_.agreed().seconds >= longest.deadline) return;
     run_wave(reads_at_once(), [&](size_t /*block*/) { return longest; });
   }
 
   void run_wave(size_t reads, FunctionRef<Pace(size_t block)> pace_of) {
     const size_t first_block = ceil_div(tally_.reads(), kLanes);
-    watch_.begin_wave(tally_.reads() + reads, planned_reads_);
+    lookout_.begin_wave(tally_.reads() + reads, planned_reads_);
     // Only a read far longer than the one traced before is worth the time of another trace.
     const bool traced = options_.trace && (traced_sweeps_ == 0 || pace_of(first_block).sweeps / 2 > traced_sweeps_);
     if (traced) traced_sweeps_ = pace_of(first_block).sweeps;
@@ -166,7 +166,7 @@ class Annealer {
       const size_t block = first_block + i;
       return run_block(block, std::min(kLanes, reads - i * kLanes), pace_of(block), traced && i == 0);
     };
-    const auto meanwhile = [&] { watch_.confer(); };
+    const auto meanwhile = [&] { lookout_.confer(); };
     crew_.share(ceil_div(reads, kLanes), make, meanwhile, [&](const ReadBlock& block) {
       // A sample that was cut short has not reached equilibrium.
       const size_t planned = pace_of(first_block).sweeps;
@@ -174,7 +174,7 @@ class Annealer {
       tally_.add(block);
       return !tally_.meets_target(tally_.best_cost());
     });
-    watch_.confer();
+    lookout_.confer();
   }
 
   ReadBlock run_block(size_t block, size_t reads, Pace pace, bool traced) {
@@ -184,11 +184,11 @@ class Annealer {
     const double began = clock_.seconds();
     std::vector<TracePoint> trace;
     const auto fraction_after = [&](size_t sweeps) -> std::optional<double> {
-      if (sweeps >= pace.sweeps || watch_.should_stop(block)) return std::nullopt;
+      if (sweeps >= pace.sweeps || lookout_.should_stop(block)) return std::nullopt;
       const double by_clock = options_.time ? (clock_.seconds() - began) / (pace.deadline - began) : 0;
       if (by_clock >= 1 || pace.deadline <= began) return std::nullopt;
       const double fraction = std::max(schedule_.fraction_of(sweeps, pace.sweeps), by_clock);
-      if (sweeps % sweeps_between_looks() == 0) watch_.look(fraction, [&] { return preview(states, reads, sweeps); });
+      if (sweeps % sweeps_between_looks() == 0) lookout_.look(fraction, [&] { return preview(states, reads, sweeps); });
       if (traced && !options_.tempering && sweeps > 0 &&
           fraction * kTracePoints >= static_cast<double>(trace.size() + 1)) {
         trace.push_back(trace_point(states, reads, sweeps, schedule_.at(fraction)));
@@ -209,12 +209,12 @@ class Annealer {
       keep_better(states, energies, start, core().energies(start));
     }
     const Stopwatch finishing;
-    if (pace.recombine && descent_ && !watch_.should_stop(block)) {
+    if (pace.recombine && descent_ && !lookout_.should_stop(block)) {
       descend_exactly(core(), sweeper_, states);
       recombine_into_best(core(), states);
     }
     ReadBlock result = finish(std::move(states), reads, sweeps, random);
-    watch_.end_block(block, result, finishing.seconds());
+    lookout_.end_block(block, result, finishing.seconds());
     return result;
   }
 
@@ -273,7 +273,7 @@ class Annealer {
   const Schedule schedule_;
   const size_t most_blocks_;
   Crew crew_;
-  Watch watch_;
+  Lookout lookout_;
   size_t planned_reads_ = most_reads_;
   std::vector<TracePoint> trace_;
   size_t traced_sweeps_ = 0;

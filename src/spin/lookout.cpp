@@ -1,4 +1,4 @@
-#include "spin/watch.h"
+#include "spin/lookout.h"
 
 #include <fmt/format.h>
 
@@ -7,17 +7,17 @@
 
 namespace spinet::spin {
 
-bool Watch::ends_search(const News& news) const {
+bool Lookout::ends_search(const News& news) const {
   return news.interrupted || (previews_meet_target() && tally_.meets_target(news.preview_cost));
 }
 
-bool Watch::finished() const {
+bool Lookout::finished() const {
   return tally_.reads() > 0 &&
          (ends_search(agreed_) || tally_.meets_target(tally_.best_cost()) || agreed_.seconds >= deadline());
 }
 
 // The tally ends with the first block on target, so later ones are of no use.
-News Watch::add_news(const News& more) {
+News Lookout::add_news(const News& more) {
   const std::lock_guard lock(news_mutex_);
   news_.add(more);
   if (ends_search(news_)) {
@@ -28,13 +28,13 @@ News Watch::add_news(const News& more) {
   return news_;
 }
 
-void Watch::confer() {
+void Lookout::confer() {
   agreed_ = crew_.merge(add_news({.seconds = clock_.seconds(), .interrupted = run_.stop_requested()}));
   add_news(agreed_);
   show_progress();
 }
 
-void Watch::begin_wave(size_t last, size_t planned_reads) {
+void Lookout::begin_wave(size_t last, size_t planned_reads) {
   wave_end_ = last;
   wave_fraction_ = 0;
   planned_reads_ = planned_reads;
@@ -42,7 +42,7 @@ void Watch::begin_wave(size_t last, size_t planned_reads) {
   news_.finishing_seconds = 0;
 }
 
-void Watch::look(double fraction, FunctionRef<ReadBlock()> finish_copy) {
+void Lookout::look(double fraction, FunctionRef<ReadBlock()> finish_copy) {
   constexpr double kRestPerLook = 50;  // so that looking takes at most 2% of the time
   // Alone, the calling thread runs blocks too, and no other may show the progress.
   if (crew_.alone() && std::this_thread::get_id() != caller_) return;
@@ -59,12 +59,12 @@ void Watch::look(double fraction, FunctionRef<ReadBlock()> finish_copy) {
   if (crew_.alone()) confer();
 }
 
-void Watch::end_block(size_t block, const ReadBlock& reads, double finishing_seconds) {
+void Lookout::end_block(size_t block, const ReadBlock& reads, double finishing_seconds) {
   const bool on_target = options_.target && tally_.meets_target(tally_.cost(reads));
   add_news({.finishing_seconds = finishing_seconds, .block_on_target = on_target ? block : kUnlimited});
 }
 
-void Watch::show_progress() {
+void Lookout::show_progress() {
   const double cost = std::min(agreed_.preview_cost, tally_.best_cost());
   if (!run_.on_progress || cost == kNever || agreed_.seconds < next_shown_) return;
   next_shown_ = agreed_.seconds + kLookSeconds / 2;

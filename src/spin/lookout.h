@@ -10,9 +10,9 @@
 namespace spinet::spin {
 
 /// Watches the clock, the target and the stop signal for a search, and shows its progress.
-class Watch {
+class Lookout {
  public:
-  Watch(const AnnealOptions& options, const Run& run, const Stopwatch& clock, const Tally& tally, const Crew& crew)
+  Lookout(const AnnealOptions& options, const Run& run, const Stopwatch& clock, const Tally& tally, const Crew& crew)
       : options_(options), run_(run), clock_(clock), tally_(tally), crew_(crew) {}
 
   double deadline() const { return options_.time.value_or(kNever); }
