@@ -314,6 +314,13 @@ General first_general(const Job& job, const std::optional<std::vector<Link>>& li
   return machine;
 }
 
+/// Chains that lag behind the weights make training swing from mode to mode, so a small machine gets more sweeps.
+size_t persistent_sweeps(const General& machine, size_t chains) {
+  constexpr double kUnnoticedStepCost = 2e5;
+  const double affordable = kUnnoticedStepCost / (machine.sweep_cost() * static_cast<double>(chains));
+  return std::clamp<size_t>(static_cast<size_t>(affordable), kCountedSweeps, 32);
+}
+
 Plan general_plan(const Job& job, const General& machine, double& step_cost) {
   const TrainOptions& options = job.options;
   const size_t rows = job.train.rows();
@@ -336,7 +343,7 @@ Plan general_plan(const Job& job, const General& machine, double& step_cost) {
   const bool whole = observed || (exact && clamped_cost <= kExactStepCost);
   plan.batch = std::min(rows, options.batch_size.value_or(whole ? rows : kUsualBatch));
   plan.chains = kUsualBatch;
-  plan.sweeps = plan.sampler == Sampler::anneal ? 20 : kCountedSweeps;
+  plan.sweeps = plan.sampler == Sampler::anneal ? 20 : persistent_sweeps(machine, plan.chains);
   // The scale of a weight is the temperature, and a quarter of that for spins. Adam moves each by about the rate.
   const double scale = machine.temperature() / std::pow(1 - machine.off_value(), 2);
   // A unit's input moves by the sum of its links' steps, so past 16 links a unit the rate falls.
