@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view kAloneRemedy = "If each process has a job of its own, set SPINET_ALONE=1";
 
-struct Outcome {
+struct Ending {
   int status = 0;
   std::string cause;
   bool follows_another = false;  ///< It failed only because another rank had left.
@@ -44,7 +44,7 @@ void run_command_line(int argc, char** argv, Console& console, Ranks* ranks) {
 }
 
 template <class Job>
-Outcome outcome_of(const Job& job) {
+Ending ending_of(const Job& job) {
   try {
     job();
     return {};
@@ -59,16 +59,16 @@ Outcome outcome_of(const Job& job) {
   }
 }
 
-int end_alone(const Outcome& outcome, Console& console) {
-  if (outcome.status != 0) console.error(fmt::format("spinet: {}", outcome.cause));
-  return outcome.status;
+int end_alone(const Ending& ending, Console& console) {
+  if (ending.status != 0) console.error(fmt::format("spinet: {}", ending.cause));
+  return ending.status;
 }
 
 // Each cause is printed once, by the first rank that met it, and all ranks end with the status of the first to fail.
-int end_together(const Outcome& outcome, Console& console, Ranks& ranks) {
-  const bool failed = outcome.status != 0 && !outcome.follows_another;
-  const Outcome with_rank{outcome.status, fmt::format("rank {}: {}", ranks.index(), outcome.cause)};
-  const std::string words = failed ? fmt::format("{}{}", outcome.status, outcome.cause) : "";
+int end_together(const Ending& ending, Console& console, Ranks& ranks) {
+  const bool failed = ending.status != 0 && !ending.follows_another;
+  const Ending with_rank{ending.status, fmt::format("rank {}: {}", ranks.index(), ending.cause)};
+  const std::string words = failed ? fmt::format("{}{}", ending.status, ending.cause) : "";
   const std::optional<std::vector<std::string>> all = ranks.leave(words, failed);
   if (!all) ranks.abort(end_alone(with_rank, console));
 
@@ -76,7 +76,7 @@ int end_together(const Outcome& outcome, Console& console, Ranks& ranks) {
   if (first == all->end()) return end_alone(with_rank, console);
   if (failed && std::find(all->begin(), all->end(), words) == all->begin() + std::ptrdiff_t(ranks.index())) {
     const bool met_by_all = std::count(all->begin(), all->end(), words) == std::ssize(*all);
-    end_alone(met_by_all ? outcome : with_rank, console);
+    end_alone(met_by_all ? ending : with_rank, console);
   }
   return first->front() - '0';
 }
@@ -88,9 +88,9 @@ int main(int argc, char** argv) {
   using namespace spinet::cli;
   std::unique_ptr<spinet::Ranks> ranks;
   Console console;
-  const Outcome outcome = outcome_of([&] {
+  const Ending ending = ending_of([&] {
     ranks = spinet::join_ranks();
     run_command_line(argc, argv, console, ranks.get());
   });
-  return ranks ? end_together(outcome, console, *ranks) : end_alone(outcome, console);
+  return ranks ? end_together(ending, console, *ranks) : end_alone(ending, console);
 }

@@ -38,7 +38,9 @@ void check_groups_link_whole(std::span<const Term> links, const Units& visible) 
     ++pair.links;
     if (link.i == leaders[link.i] && link.j == leaders[link.j]) ++pair.leading_links;
   }
-  const auto size_of = [&](size_t leader) { return std::ranges::equal_range(leaders, leader).size(); };
+  const auto size_of = [&](size_t leader) {
+    return static_cast<size_t>(std::ranges::upper_bound(leaders, leader) - leaders.begin()) - leader;
+  };
   for (const auto& [groups, pair] : pairs) {
     if (pair.leading_links != 1 || pair.links != size_of(groups.first) * size_of(groups.second)) {
       refuse("two categories are linked in only some of their values");
