@@ -2,6 +2,7 @@
 
 #include "command.h"
 #include "results.h"
+#include "spinet/batches.h"
 
 namespace spinet::cli {
 namespace {
@@ -9,21 +10,26 @@ namespace {
 class EvaluateCommand : public Command {
  public:
   Usage usage() override {
-    return {"evaluate",
-            "Measure a model on rows whose answers are known",
-            "spinet evaluate churn.spinet held-out.csv",
-            {option("MODEL", "FILE", model_, "A model file"), option("DATA", "FILE", data_, "Rows with their targets")},
-            {{"Reading", options_of(reading_)}}};
+    Usage usage{"evaluate",
+                "Measure a model on rows whose answers are known",
+                "spinet evaluate churn.spinet held-out.csv",
+                {option("MODEL", "FILE", model_, "A model file"),
+                 files_argument("DATA", data_, "Rows with their targets, in one file or many; - is standard input")},
+                {{"Reading", options_of(reading_)}}};
+    usage.repeats_last = usage.takes_memory = true;
+    return usage;
   }
 
   void run(Console& console) override {
     const Model model = Model::load(model_);
-    const Evaluation evaluation = model.evaluate(model.read(data_, reading_, console.run()), console.run());
+    TableReader rows = reader_for(model, data_, reading_, console.run());
+    const Evaluation evaluation = evaluate(model, rows, console.run());
     console.wants_json() ? console.print_json(evaluation_json(evaluation)) : console.print(evaluation_text(evaluation));
   }
 
  private:
-  std::string model_, data_;
+  std::string model_;
+  std::vector<std::filesystem::path> data_;
   ReadOptions reading_;
 };
 

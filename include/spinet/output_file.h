@@ -18,6 +18,8 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::string_view bytes);
+  /// Passes on what is written, for a reader that waits at a pipe.
+  void flush();
   void commit();
 
  private:

@@ -2,6 +2,7 @@
 
 // The whole library.
 #include "spinet/anneal.h"
+#include "spinet/batches.h"
 #include "spinet/boltzmann.h"
 #include "spinet/compare.h"
 #include "spinet/dataset.h"

@@ -132,8 +132,12 @@ void OutputFile::write(std::string_view bytes) {
   if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) fail();
 }
 
-void OutputFile::commit() {
+void OutputFile::flush() {
   if (std::fflush(file_) != 0) fail();
+}
+
+void OutputFile::commit() {
+  flush();
   if (target_.empty()) return;
   if (std::ferror(file_) != 0 || fsync(fileno(file_)) != 0) fail();
   const auto link_as = [&](const fs::path& name) {

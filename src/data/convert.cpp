@@ -143,6 +143,7 @@ Converted to_dates(const Table& table, const Column& column, std::optional<DateO
   const Column& text = as_text(column, storage);
   if (!order) order = settle_date_order(table, text, "write them as in 2024-03-31, or train with --date-order");
   Converted converted = parse_levels(text, [&](std::string_view cell) { return parse_date(cell, order); });
+  converted.date_order = order;
   if (strays == Strays::missing || converted.strays == 0) return converted;
   refuse("{}: column '{}' holds dates{}, but this cell is '{:.60}'; write it as in 2024-03-31 or leave it empty",
          table.locate(converted.first_stray), column.name, order ? fmt::format(" in {} order", name_of(*order)) : "",

@@ -15,8 +15,9 @@ enum class Strays { refuse, missing };
 struct Converted {
   std::span<const double> numbers;
   std::shared_ptr<const void> owner;
-  size_t strays = 0;       ///< Cells that became missing though they hold something.
-  size_t first_stray = 0;  ///< The row of the first.
+  size_t strays = 0;                    ///< Cells that became missing though they hold something.
+  size_t first_stray = 0;               ///< The row of the first.
+  std::optional<DateOrder> date_order;  ///< That dates were read in, if any needed one.
 };
 
 /// Infinities count as strays, and are never refused.

@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "core/errors.h"
-#include "core/huge_pages.h"
 #include "core/text.h"
 #include "data/cells.h"
 #include "data/column_lookup.h"
@@ -23,7 +22,6 @@ namespace {
 
 /// Up to this many distinct integers are classes, if they repeat.
 constexpr size_t kFewClasses = 20;
-constexpr std::int32_t kNoLabel = -2;
 
 /// A text target's numbers, if it holds nothing else but marks for missing values.
 std::optional<Converted> numbers_of_target(const Table& table, const Column& column, std::optional<Task> task) {
@@ -84,124 +82,12 @@ std::vector<std::string> text_labels(const Column& column) {
   return {labels.begin(), labels.end()};
 }
 
-const Column& require_target(const Table& table, const std::string& name) {
-  if (const Column* column = find_column(table, name)) return *column;
-  if (table.columns.empty()) refuse("{} has no labels; give a file of them with --labels", table.source);
-  refuse("{} lacks the target column '{}'. Its columns are {}", table.source, name, ColumnLookup(table).list_names());
-}
-
-/// Each level's class, kNewClass or kNoLabel.
-std::vector<std::int32_t> match_labels(const TargetSpec& target, const Table& table, const Column& text,
-                                       const Run& run) {
-  std::vector<std::int32_t> classes(text.levels.size(), TargetValues::kNewClass);
-  if (text.levels == target.labels) {  // a caller's own codes: labels such as "1" and "01" stay apart
-    std::iota(classes.begin(), classes.end(), 0);
-    return classes;
-  }
-  ValueIndex index(target.labels, table.layout.marks);
-  const bool numeric = std::ranges::all_of(
-      target.labels, [&](const std::string& label) { return parse_number(label, table.layout.marks).has_value(); });
-  std::vector<bool> spelled_alike(target.labels.size());
-  for (size_t level = 0; level < classes.size(); ++level) {
-    const std::string_view cell = trim(text.levels[level]);
-    if (const auto code = index.find(cell)) {
-      classes[level] = *code;
-      spelled_alike[*code] = true;
-    } else if (cell.empty() || (numeric && (is_missing_mark(cell) || std::isinf(parse_double(cell).value_or(0))))) {
-      classes[level] = kNoLabel;
-    }
-  }
-  // Another spelling is the same label only in a file that does not use both.
-  for (size_t level = 0; level < classes.size(); ++level) {
-    const auto code = classes[level] == TargetValues::kNewClass ? index.find_similar(text.levels[level]) : std::nullopt;
-    if (!code) continue;
-    const std::string place = table.locate(first_row_of(text, level));
-    if (spelled_alike[*code]) {
-      refuse("{}: the label '{}' is new, yet nearly the model's '{}', which this file has too; spell them alike", place,
-             text.levels[level], target.labels[*code]);
-    }
-    run.notice(fmt::format("{}: the label '{}' is taken as the model's '{}'", place, text.levels[level],
-                           target.labels[*code]));
-    classes[level] = *code;
-  }
-  return classes;
-}
-
-void bind_classes(const TargetSpec& target, const Table& table, const Column& column, const Run& run,
-                  TargetValues& values) {
-  Column storage;
-  const Column& text = as_text(column, storage);
-  const std::vector<std::int32_t> classes = match_labels(target, table, text, run);
-  values.classes = large_vector<std::int32_t>(table.rows());
-  spread_levels<std::int32_t>(text, classes, kNoLabel, values.classes.data());
-  if (std::ranges::all_of(values.classes, [](std::int32_t label) { return label >= 0; })) {
-    values.rows = large_vector<std::uint32_t>(table.rows());
-    return std::iota(values.rows.begin(), values.rows.end(), 0);
-  }
-  size_t unknown = 0;
-  for (std::uint32_t row = 0; row < values.classes.size(); ++row) {
-    unknown += values.classes[row] == TargetValues::kNewClass;
-    if (values.classes[row] == kNoLabel) {
-      values.classes[row] = 0;
-    } else {
-      values.rows.push_back(row);
-    }
-  }
-  if (unknown == 0) return;
-  std::vector<std::string> new_labels;
-  for (size_t level = 0; level < classes.size(); ++level) {
-    if (classes[level] == TargetValues::kNewClass) new_labels.push_back(text.levels[level]);
-  }
-  if (unknown == values.rows.size()) {
-    refuse("{} has none of the model's labels: it has {}, and the model knows {}; spell them alike", table.source,
-           quote_some(new_labels), quote_some(target.labels));
-  }
-  run.notice(fmt::format("{}: {} with a label that training never saw, counted as wrong: {}. The model knows {}",
-                         table.source, counted(unknown, "row"), quote_some(new_labels), quote_some(target.labels)));
-}
-
 TargetSpec with_currencies(TargetSpec target, const Table& table, std::span<const Column* const> columns) {
   for (const Column* column : columns) {
     if (const std::string_view sign = currency_of(table, *column); !sign.empty())
       target.currencies[column->name] = sign;
   }
   return target;
-}
-
-void bind_quantities(const TargetSpec& target, const Table& table, TargetValues& values) {
-  values.numbers = Matrix<double>(table.rows(), target.names.size());
-  for (size_t i = 0; i < target.names.size(); ++i) {
-    const Column& column = require_target(table, target.names[i]);
-    const Converted converted = to_numbers(table, column, Strays::refuse);
-    if (const auto trained = target.currencies.find(target.names[i]); trained != target.currencies.end()) {
-      require_currency(table, column, trained->second);
-    }
-    if (converted.strays > 0) {
-      refuse("{}: the target '{}' is infinite; correct it or leave it empty", table.locate(converted.first_stray),
-             column.name);
-    }
-    for (size_t row = 0; row < table.rows(); ++row) values.numbers(row, i) = converted.numbers[row];
-  }
-  for (std::uint32_t row = 0; row < table.rows(); ++row) {
-    const auto is_missing = [](double number) { return std::isnan(number); };
-    if (std::ranges::none_of(values.numbers.view()[row], is_missing)) values.rows.push_back(row);
-  }
-}
-
-void bind_weights(const Table& table, const Column& column, TargetValues& values) {
-  const Converted converted = to_numbers(table, column, Strays::refuse);
-  values.weights.resize(table.rows());
-  bool any = false;
-  for (const std::uint32_t row : values.rows) {
-    const double weight = converted.numbers[row];
-    if (!(weight >= 0 && weight <= std::numeric_limits<float>::max())) {
-      refuse("{}: a weight in column '{}' must be a number of 0 or more, but is '{}'", table.locate(row), column.name,
-             cell_text(column, row));
-    }
-    values.weights[row] = static_cast<float>(weight);
-    any = any || values.weights[row] > 0;
-  }
-  if (!any) refuse("{}: every weight in column '{}' is zero", table.source, column.name);
 }
 
 }  // namespace
@@ -261,23 +147,6 @@ TargetSpec infer_target(const Table& table, const ColumnOptions& options) {
            table.source, column.name, kMaxClasses);
   }
   return target;
-}
-
-TargetValues bind(const TargetSpec& target, const Table& table, const std::string& weight, const Run& run) {
-  check_lengths(table);
-  TargetValues values;
-  values.rows.reserve(table.rows());
-  if (target.task == Task::classification) {
-    bind_classes(target, table, require_target(table, target.names[0]), run, values);
-  } else {
-    bind_quantities(target, table, values);
-  }
-  if (values.rows.empty()) refuse("{}: no row has a value for the target {}", table.source, quote_some(target.names));
-  if (const size_t skipped = table.rows() - values.rows.size(); skipped > 0) {
-    run.notice(fmt::format("{}: skipped {} with no target", table.source, counted(skipped, "row")));
-  }
-  if (!weight.empty()) bind_weights(table, require_column(table, weight, "--weight"), values);
-  return values;
 }
 
 std::vector<ColumnSummary> summarize(const TargetSpec& target) {

@@ -293,6 +293,12 @@ LearntWords learn_words(const Column& column, std::span<const std::uint32_t> cou
   return learnt;
 }
 
+WordTable index_words(std::span<const std::string> vocabulary) {
+  WordTable words(vocabulary.size());
+  for_each_padded(vocabulary, [&](std::uint32_t /*col*/, std::string_view word) { words.add(word); });
+  return words;
+}
+
 SparseMatrix count_words(const Column& column, std::span<const std::string> vocabulary, bool pairs) {
   size_t bytes = 0;
   for (const std::string& level : column.levels) bytes += level.size();
@@ -306,14 +312,16 @@ SparseMatrix count_words(const Column& column, std::span<const std::string> voca
     bags.renumber(columns);
     return spread_bags(column, {&bags, 1}, vocabulary.size());
   }
-  WordTable words(vocabulary.size());
-  for_each_padded(vocabulary, [&](std::uint32_t /*col*/, std::string_view word) { words.add(word); });
+  return count_words(column, index_words(vocabulary), pairs);
+}
+
+SparseMatrix count_words(const Column& column, const WordTable& words, bool pairs) {
   const std::vector<std::span<const std::string>> shares = share_levels(column);
   std::vector<WordBags> bags(shares.size());
   parallel_for(shares.size(), [&](size_t part) {
     bags[part] = bag_words(shares[part], pairs, words, [&](std::string_view word) { return words.find(word); });
   });
-  return spread_bags(column, bags, vocabulary.size());
+  return spread_bags(column, bags, words.size());
 }
 
 Wordiness measure_wordiness(const Column& column, std::span<const std::uint32_t> counts) {

@@ -34,6 +34,11 @@ LearntWords learn_words(const Column& column, std::span<const std::uint32_t> cou
 /// For each row, how often each word of the vocabulary occurs, in order of first occurrence. Other words are dropped.
 SparseMatrix count_words(const Column& column, std::span<const std::string> vocabulary, bool pairs);
 
+/// The same for many columns: the vocabulary is indexed once.
+class WordTable;
+WordTable index_words(std::span<const std::string> vocabulary);
+SparseMatrix count_words(const Column& column, const WordTable& words, bool pairs);
+
 /// What tells sentences from names and codes.
 struct Wordiness {
   double words_per_cell = 0;

@@ -31,8 +31,4 @@ void ReadingNotes::state(const std::string& source, bool has_ended, const Run& r
                          counted(std::exchange(ignored_, 0), "value"), last_index_));
 }
 
-std::string name_files(const std::string& first, std::size_t count) {
-  return count < 2 ? first : fmt::format("{} and {}", first, counted(count - 1, "more file"));
-}
-
 }  // namespace spinet

@@ -28,7 +28,4 @@ class ReadingNotes {
   std::size_t last_index_ = 0;
 };
 
-/// For messages: "a.csv", or "a.csv and 3 more files".
-std::string name_files(const std::string& first, std::size_t count);
-
 }  // namespace spinet

@@ -5,6 +5,7 @@
 #include "core/errors.h"
 #include "core/threads.h"
 #include "data/cells.h"
+#include "data/source_names.h"
 #include "formats/column_order.h"
 #include "formats/dictionary.h"
 #include "formats/file_shares.h"

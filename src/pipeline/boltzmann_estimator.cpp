@@ -8,6 +8,7 @@
 
 #include "core/errors.h"
 #include "core/watch.h"
+#include "data/input_binder.h"
 #include "models/boltzmann/general.h"
 #include "models/boltzmann/restricted.h"
 #include "models/boltzmann/training.h"
@@ -65,25 +66,60 @@ State BoltzmannEstimator::state() const {
   return state;
 }
 
+// Calls `take` for each batch. They share one estimate of log Z.
+void BoltzmannEstimator::weigh_rows(const Schema& schema, Batches batches, const Run& run,
+                                    FunctionRef<void(boltzmann::Likelihood)> take) const {
+  InputBinder inputs(schema);
+  std::optional<boltzmann::Estimate> log_z;
+  bool is_complete = true;
+  size_t done = 0;
+  batches([&](const Table& table) {
+    const Frame frame = inputs.bind(table);
+    if (frame.rows == 0) refuse("{} has no rows", table.source);
+    const boltzmann::Samples samples = codec_.encode(frame, 0, frame.rows);
+    if (!log_z) log_z = boltzmann::log_partition(*machine_, Random(run.seed, "partition"));
+    boltzmann::Likelihood result =
+        boltzmann::log_likelihood(*machine_, samples, *log_z, Random(run.seed + done, "rows"));
+    result.mean.value += boltzmann::add_log_jacobians(samples, codec_.log_jacobians(), result.rows);
+    is_complete = is_complete && samples.is_complete();
+    done += frame.rows;
+    take(std::move(result));
+  });
+  inputs.finish(run);
+  if (!is_complete) run.notice("rows with empty cells count by the probability of their other cells");
+}
+
 boltzmann::Likelihood BoltzmannEstimator::likelihood(const Schema& schema, const Table& table, const Run& run) const {
-  const Frame frame = spinet::bind(schema, table, run);
-  if (frame.rows == 0) refuse("{} has no rows", table.source);
-  const boltzmann::Samples samples = codec_.encode(frame, 0, frame.rows);
-  const boltzmann::Estimate log_z = boltzmann::log_partition(*machine_, Random(run.seed, "partition"));
-  boltzmann::Likelihood result = boltzmann::log_likelihood(*machine_, samples, log_z, Random(run.seed, "rows"));
-  result.mean.value += boltzmann::add_log_jacobians(samples, codec_.log_jacobians(), result.rows);
-  if (!samples.is_complete()) run.notice("rows with empty cells count by the probability of their other cells");
+  boltzmann::Likelihood result;
+  weigh_rows(
+      schema, [&](BatchWork work) { work(table); }, run,
+      [&](boltzmann::Likelihood found) { result = std::move(found); });
   return result;
 }
 
-Evaluation BoltzmannEstimator::evaluate(const Pipeline& pipeline, const Table& table, const Run& run) const {
+Evaluation BoltzmannEstimator::evaluate(const Pipeline& pipeline, Batches batches, size_t /*memory*/,
+                                        const Run& run) const {
   constexpr double kLargeError = 0.5;
-  const boltzmann::Likelihood found = likelihood(pipeline.schema, table, run);
-  Evaluation evaluation{found.rows.size(),
-                        {{"log_likelihood", found.mean.value}, {"log_partition", found.log_partition.value}}};
-  evaluation.method = found.mean.error ? "estimated by annealed importance sampling" : "exact";
-  if (found.mean.error) evaluation.figures["standard_error"] = *found.mean.error;
-  if (found.mean.error > kLargeError) {
+  Evaluation evaluation{.method = "exact"};
+  double shared_variance = 0;  // of log Z
+  double sum_variance = 0;     // of the sum over the rows, whose own errors are independent
+  bool is_estimate = false;
+  weigh_rows(pipeline.schema, batches, run, [&](const boltzmann::Likelihood& found) {
+    const auto rows = static_cast<double>(found.rows.size());
+    evaluation.rows += found.rows.size();
+    double& mean = evaluation.figures["log_likelihood"];
+    const double share = rows / static_cast<double>(evaluation.rows);
+    mean = mean * (1 - share) + found.mean.value * share;
+    evaluation.figures["log_partition"] = found.log_partition.value;
+    is_estimate = is_estimate || found.mean.error;
+    shared_variance = std::pow(found.log_partition.error.value_or(0), 2);
+    sum_variance += std::max(std::pow(found.mean.error.value_or(0), 2) - shared_variance, 0.0) * rows * rows;
+  });
+  if (!is_estimate) return evaluation;
+  evaluation.method = "estimated by annealed importance sampling";
+  const double error = std::sqrt(shared_variance + sum_variance / std::pow(static_cast<double>(evaluation.rows), 2));
+  evaluation.figures["standard_error"] = error;
+  if (error > kLargeError) {
     run.notice(
         "Warning: a few annealing runs carry the whole estimate, so the log-likelihood may be too high by more than "
         "its standard error");

@@ -19,7 +19,7 @@ class BoltzmannEstimator final : public Estimator {
   void predict(const Frame& frame, size_t first, size_t count, Predictions& out, size_t at) const override;
   void predict(MatrixView<const float> inputs, MatrixView<float> outputs) const override;
   State state() const override;
-  Evaluation evaluate(const Pipeline& pipeline, const Table& table, const Run& run) const override;
+  Evaluation evaluate(const Pipeline& pipeline, Batches batches, size_t memory, const Run& run) const override;
   std::vector<std::string> features(const Pipeline& pipeline) const override;
   std::vector<Listing> listings(const Pipeline& pipeline) const override;
 
@@ -32,6 +32,8 @@ class BoltzmannEstimator final : public Estimator {
   const boltzmann::Machine& machine() const { return *machine_; }
 
  private:
+  void weigh_rows(const Schema& schema, Batches batches, const Run& run,
+                  FunctionRef<void(boltzmann::Likelihood)> take) const;
   void write_features(const Frame& frame, size_t first, MatrixView<float> out) const;
 
   UnitCodec codec_;

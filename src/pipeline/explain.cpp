@@ -13,14 +13,6 @@
 namespace spinet {
 namespace {
 
-std::unique_ptr<Explainer> explainer_of(const Model& model) {
-  if (!is_explainable(model)) {
-    refuse("only a bayes, perceptron or delta model is a sum of parts that can be listed, and this one is {}",
-           model.kind());
-  }
-  return model.pipeline().kind->explainer(model.pipeline());
-}
-
 struct WeighedPlace {
   DataPlace place;
   double weight = 0;
@@ -64,6 +56,33 @@ std::string name_of_place(const Schema& schema, DataPlace place) {
 
 bool is_explainable(const Model& model) { return model.pipeline().kind->explainer != nullptr; }
 
+std::unique_ptr<Explainer> explainer_of(const Model& model) {
+  if (!is_explainable(model)) {
+    refuse("only a bayes, perceptron or delta model is a sum of parts that can be listed, and this one is {}",
+           model.kind());
+  }
+  return model.pipeline().kind->explainer(model.pipeline());
+}
+
+Reasons explain_row(const Explainer& explainer, const Schema& schema, const Frame& frame, size_t row,
+                    const Predictions& answers, size_t at, size_t count) {
+  const bool classes = !answers.classes.empty();
+  const size_t chosen = classes ? answers.classes[at] : 0;
+  const size_t rival = classes ? runner_up({&answers.probabilities[at * answers.cols], answers.cols}, chosen) : 0;
+  std::vector<WeighedPlace> parts;
+  parts.reserve(schema.inputs.size());
+  explainer.weigh(frame, row, chosen, rival, [&](DataPlace place, double weight) {
+    if (std::abs(weight) > 0) parts.push_back({place, weight});
+  });
+  const auto shown = parts.begin() + std::min(count, parts.size());
+  std::ranges::partial_sort(parts, shown, std::greater(),
+                            [](const WeighedPlace& part) { return std::abs(part.weight); });
+  Reasons reasons;
+  for (auto part = parts.begin(); part != shown; ++part)
+    reasons.push_back({name_in_row(schema, frame, row, part->place), part->weight});
+  return reasons;
+}
+
 std::vector<Reasons> explain(const Model& model, const Table& table, std::size_t count, const Run& run) {
   constexpr size_t kRowsPerTask = 256;
   const std::unique_ptr<Explainer> explainer = explainer_of(model);
@@ -73,23 +92,8 @@ std::vector<Reasons> explain(const Model& model, const Table& table, std::size_t
     const Predictions answers = predict_frame(pipeline, frame);
     std::vector<Reasons> reasons(frame.rows);
     parallel_blocks(frame.rows, kRowsPerTask, [&](size_t first, size_t rows) {
-      std::vector<WeighedPlace> parts;
-      for (size_t row = first; row < first + rows; ++row) {
-        const bool classes = !answers.classes.empty();
-        const size_t chosen = classes ? answers.classes[row] : 0;
-        const size_t rival =
-            classes ? runner_up({&answers.probabilities[row * answers.cols], answers.cols}, chosen) : 0;
-        parts.clear();
-        explainer->weigh(frame, row, chosen, rival, [&](DataPlace place, double weight) {
-          if (std::abs(weight) > 0) parts.push_back({place, weight});
-        });
-        const auto shown = parts.begin() + std::min(count, parts.size());
-        std::ranges::partial_sort(parts, shown, std::greater(),
-                                  [](const WeighedPlace& part) { return std::abs(part.weight); });
-        for (auto part = parts.begin(); part != shown; ++part) {
-          reasons[row].push_back({name_in_row(pipeline.schema, frame, row, part->place), part->weight});
-        }
-      }
+      for (size_t row = first; row < first + rows; ++row)
+        reasons[row] = explain_row(*explainer, pipeline.schema, frame, row, answers, row, count);
     });
     return reasons;
   });

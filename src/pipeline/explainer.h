@@ -6,6 +6,7 @@
 
 #include "core/function_ref.h"
 #include "pipeline/pipeline.h"
+#include "spinet/explain.h"
 
 namespace spinet {
 
@@ -37,6 +38,13 @@ class Explainer {
 
   virtual void for_each_parameter(FunctionRef<void(const Parameter&)> visit) const = 0;
 };
+
+/// Refuses a model that has none.
+std::unique_ptr<Explainer> explainer_of(const Model& model);
+
+/// The `count` largest reasons for a frame's row, whose answer stands in row `at`.
+Reasons explain_row(const Explainer& explainer, const Schema& schema, const Frame& frame, size_t row,
+                    const Predictions& answers, size_t at, size_t count);
 
 std::unique_ptr<Explainer> explain_bayes(const Pipeline& pipeline);
 std::unique_ptr<Explainer> explain_linear(const Pipeline& pipeline);

@@ -58,7 +58,18 @@ class HopfieldEstimator final : public Estimator {
   }
   State state() const override { return memory_->state(); }
 
-  Evaluation evaluate(const Pipeline& pipeline, const Table& table, const Run& run) const override {
+  // Patterns are read as bits, each file whole.
+  Evaluation evaluate(const Pipeline& pipeline, Batches batches, size_t /*memory*/, const Run& run) const override {
+    Evaluation result;
+    batches([&](const Table& table) {
+      if (result.rows > 0) refuse("a Hopfield memory is measured on one file or folder at a time");
+      result = measure(pipeline, table, run);
+    });
+    return result;
+  }
+
+ private:
+  Evaluation measure(const Pipeline& pipeline, const Table& table, const Run& run) const {
     const std::vector<NoiseTrial> trials = run_trials(*memory_, pipeline.schema, &table, {}, run);
     Listing listing{"recall_against_noise", {"noise", "probes", "recall", "nearest", "accuracy", "wrong_stored"}};
     for (const std::string_view name : names_of(Outcome{})) listing.header.emplace_back(name);
@@ -72,7 +83,6 @@ class HopfieldEstimator final : public Estimator {
     return {.rows = table.rows(), .figures = {{"accuracy", trials[0].accuracy}}, .listings = {listing}};
   }
 
- private:
   [[noreturn]] static void refuse_predicting() { refuse("a Hopfield memory does not predict; use recall"); }
 
   std::unique_ptr<const Memory> memory_;

@@ -5,14 +5,12 @@
 #include "core/threads.h"
 #include "core/watch.h"
 #include "formats/input_stream.h"
-#include "pipeline/supervised.h"
+#include "pipeline/pipeline.h"
 #include "spinet/output_file.h"
 #include "train/metrics.h"
 
 namespace spinet {
 namespace {
-
-constexpr size_t kTaskRows = 384;
 
 void check_matrix_sizes(const Pipeline& pipeline, MatrixView<const float> inputs, MatrixView<float> outputs) {
   const size_t width = pipeline.schema.inputs.size() + pipeline.schema.block_cols;
@@ -42,27 +40,21 @@ Predictions blank_predictions(const TargetSpec& target, size_t rows) {
   return predictions;
 }
 
-Predictions predict_frame(const Pipeline& pipeline, const Frame& frame) {
-  Predictions out = blank_predictions(pipeline.target, frame.rows);
-  parallel_blocks(frame.rows, kTaskRows, [&](size_t first, size_t count) {
-    pipeline.estimator->predict(frame, first, count, out, first);
-    for (size_t row = first; row < first + count && !out.classes.empty(); ++row) {
+Predictions predict_frame(const Pipeline& pipeline, const Frame& frame, size_t first, size_t count) {
+  Predictions out = blank_predictions(pipeline.target, std::min(count, frame.rows - first));
+  parallel_blocks(out.rows, kPredictedAtOnce, [&](size_t at, size_t rows) {
+    pipeline.estimator->predict(frame, first + at, rows, out, at);
+    for (size_t row = at; row < at + rows && !out.classes.empty(); ++row) {
       out.classes[row] = best_class({&out.probabilities[row * out.cols], out.cols});
     }
   });
   return out;
 }
 
-Evaluation Estimator::evaluate(const Pipeline& pipeline, const Table& table, const Run& run) const {
-  const LabelledFrame data = bind_labelled(pipeline, table, run);
-  const Predictions answers = predict_frame(pipeline, data.frame);
-  const TargetValues& truth = data.targets;
-  if (pipeline.target.task == Task::classification) {
-    return evaluate_classes({answers.probabilities.data(), answers.rows, answers.cols}, truth.classes, truth.rows,
-                            pipeline.target.labels);
-  }
-  return evaluate_values({answers.values.data(), answers.rows, answers.cols}, truth.numbers.view(), truth.rows,
-                         pipeline.target.names);
+ReadOptions read_options_for(const Pipeline& pipeline, const ReadOptions& options) {
+  ReadOptions reading = read_options_for(pipeline.schema, options);
+  reading.as_bits = pipeline.kind->reads_bits;
+  return reading;
 }
 
 Model::Model(std::shared_ptr<const Pipeline> pipeline) : pipeline_(std::move(pipeline)) {}
@@ -90,9 +82,7 @@ std::string Model::to_bytes() const {
 }
 
 Table Model::read(const std::filesystem::path& path, const ReadOptions& options, const Run& run) const {
-  ReadOptions reading = read_options_for(pipeline_->schema, options);
-  reading.as_bits = pipeline_->kind->reads_bits;
-  return read_table(path, reading, run);
+  return read_table(path, read_options_for(*pipeline_, options), run);
 }
 
 Predictions Model::predict(const Table& table, const Run& run) const {
@@ -102,8 +92,8 @@ Predictions Model::predict(const Table& table, const Run& run) const {
 
 void Model::predict(MatrixView<const float> inputs, MatrixView<float> outputs, const Run& run) const {
   check_matrix_sizes(*pipeline_, inputs, outputs);
-  run_with_threads(inputs.rows > kTaskRows ? run.threads : 0, [&] {
-    parallel_blocks(inputs.rows, kTaskRows, [&](size_t first, size_t count) {
+  run_with_threads(inputs.rows > kPredictedAtOnce ? run.threads : 0, [&] {
+    parallel_blocks(inputs.rows, kPredictedAtOnce, [&](size_t first, size_t count) {
       pipeline_->estimator->predict(inputs.slice_rows(first, count), outputs.slice_rows(first, count));
     });
   });
@@ -117,7 +107,8 @@ void Model::predict(std::span<const float> inputs, std::span<float> outputs) con
 }
 
 Evaluation Model::evaluate(const Table& table, const Run& run) const {
-  return watched(run, "evaluating", [&] { return pipeline_->estimator->evaluate(*pipeline_, table, run); });
+  const auto batches = [&](BatchWork work) { work(table); };
+  return watched(run, "evaluating", [&] { return pipeline_->estimator->evaluate(*pipeline_, batches, SIZE_MAX, run); });
 }
 
 std::vector<std::string> Model::inputs() const {

@@ -16,6 +16,10 @@ namespace spinet {
 
 struct Pipeline;
 
+using BatchWork = FunctionRef<void(const Table&)>;
+/// Hands each batch of an input to the work, in order.
+using Batches = FunctionRef<void(BatchWork)>;
+
 /// A fitted model with its own encoder: all that lies between a frame and the answers.
 class Estimator {
  public:
@@ -29,8 +33,8 @@ class Estimator {
 
   virtual State state() const = 0;
 
-  /// Unless overridden, compares the answers with the table's targets. `pipeline` is the one that holds this.
-  virtual Evaluation evaluate(const Pipeline& pipeline, const Table& table, const Run& run) const;
+  /// Unless overridden, compares the answers with the rows' targets. `pipeline` is the one that holds this.
+  virtual Evaluation evaluate(const Pipeline& pipeline, Batches batches, size_t memory, const Run& run) const;
   /// See Model::features and Model::listings.
   virtual std::vector<std::string> features(const Pipeline& /*pipeline*/) const { return {}; }
   virtual std::vector<Listing> listings(const Pipeline& /*pipeline*/) const { return {}; }
@@ -83,8 +87,14 @@ std::vector<ColumnSummary> describe_columns(const Pipeline& pipeline);
 /// Room for the answers to `rows` rows.
 Predictions blank_predictions(const TargetSpec& target, size_t rows);
 
-/// The answers for a whole frame, in parallel.
-Predictions predict_frame(const Pipeline& pipeline, const Frame& frame);
+/// The rows that one thread predicts at a time.
+inline constexpr size_t kPredictedAtOnce = 384;
+
+/// The answers for a frame's rows from `first` on, in parallel.
+Predictions predict_frame(const Pipeline& pipeline, const Frame& frame, size_t first = 0, size_t count = SIZE_MAX);
+
+/// Adds all that a model knows about its files to `options`.
+ReadOptions read_options_for(const Pipeline& pipeline, const ReadOptions& options);
 
 void write_model(const Pipeline& pipeline, FunctionRef<void(std::string_view)> write);
 /// `name` is for messages. Unless null, `buffer` holds the bytes, and is freed as soon as they are decoded.

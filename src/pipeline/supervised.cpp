@@ -9,6 +9,7 @@
 #include "core/errors.h"
 #include "core/text.h"
 #include "data/extend.h"
+#include "data/input_binder.h"
 #include "data/levels.h"
 #include "data/moments.h"
 #include "pipeline/stream_totals.h"
@@ -214,9 +215,9 @@ TargetValues training_targets(const TargetSpec& target, const Table& part, const
 void for_each_labelled_batch(const TrainingInput& input, const TrainingData& training, const Pipeline& pipeline,
                              const TrainOptions& options, const Run& run,
                              FunctionRef<void(const Table&, const LabelledFrame&)> visit) {
+  InputBinder inputs(pipeline.schema);
   input.stream->for_each_batch("encoding", run, [&](const Table& batch) {
-    visit(batch, {spinet::bind(pipeline.schema, batch, {}),
-                  training_targets(pipeline.target, batch, options, training.class_factors)});
+    visit(batch, {inputs.bind(batch), training_targets(pipeline.target, batch, options, training.class_factors)});
   });
 }
 

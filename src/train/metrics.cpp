@@ -3,40 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/threads.h"
-
 namespace spinet {
 namespace {
 
 constexpr float kLeastProbability = 1e-15F;  // keeps the log-loss of a certain mistake finite
-
-/// The chance that a row of the class outranks one of another, ties counting half (Mann and Whitney).
-double area_under_roc(MatrixView<const float> probabilities, std::span<const std::int32_t> truth, RowList rows,
-                      std::int32_t label) {
-  std::vector<float> inside;
-  for (const size_t row : rows) {
-    if (truth[row] == label) inside.push_back(probabilities(row, label));
-  }
-  std::sort(inside.begin(), inside.end());
-  double wins = 0;
-  for (const size_t row : rows) {
-    if (truth[row] == label) continue;
-    const auto [tied, above] = std::equal_range(inside.begin(), inside.end(), probabilities(row, label));
-    wins += static_cast<double>(inside.end() - above) + static_cast<double>(above - tied) / 2;
-  }
-  return wins / static_cast<double>(inside.size()) / static_cast<double>(rows.size() - inside.size());
-}
-
-void add_auc(Evaluation& result, MatrixView<const float> probabilities, std::span<const std::int32_t> truth,
-             RowList rows) {
-  std::vector<std::int32_t> present;
-  for (size_t label = result.classes.size() == 2 ? 1 : 0; label < result.classes.size(); ++label) {
-    if (result.classes[label].rows > 0 && result.classes[label].rows < rows.size()) present.push_back(label);
-  }
-  std::vector<double> areas(present.size());
-  parallel_for(present.size(), [&](size_t i) { areas[i] = area_under_roc(probabilities, truth, rows, present[i]); });
-  for (const double area : areas) result.figures["auc"] += area / static_cast<double>(areas.size());
-}
 
 }  // namespace
 
@@ -100,63 +70,6 @@ Figures Tally::figures() const {
           {"error", (weight_ - right_) / weight_},
           {"log_loss", log_loss_ / weight_},
           {"brier", score()}};
-}
-
-Evaluation evaluate_classes(MatrixView<const float> probabilities, std::span<const std::int32_t> truth, RowList rows,
-                            std::span<const std::string> labels) {
-  Evaluation result{.rows = rows.size()};
-  for (const std::string& label : labels) {
-    result.classes.push_back({.label = label, .predicted = std::vector<size_t>(labels.size())});
-  }
-  const Answers answers{.outputs = labels.size(), .classes = truth};
-  Tally tally(answers);
-  std::vector<size_t> answered(labels.size());
-  for (const std::uint32_t& row : rows) {
-    tally.add(probabilities.slice_rows(row, 1), {&row, 1});
-    const std::int32_t answer = best_class(probabilities[row]);
-    ++answered[answer];
-    if (truth[row] < 0) continue;
-    ++result.classes[truth[row]].rows;
-    ++result.classes[truth[row]].predicted[answer];
-  }
-  for (size_t label = 0; label < labels.size(); ++label) {
-    ClassResult& entry = result.classes[label];
-    const auto right = static_cast<double>(entry.predicted[label]);
-    if (answered[label] > 0) entry.precision = right / static_cast<double>(answered[label]);
-    if (entry.rows > 0) entry.recall = right / static_cast<double>(entry.rows);
-  }
-  result.figures = tally.figures();
-  add_auc(result, probabilities, truth, rows);
-  return result;
-}
-
-Evaluation evaluate_values(MatrixView<const double> values, MatrixView<const double> truth, RowList rows,
-                           std::span<const std::string> names) {
-  Evaluation result{.rows = rows.size()};
-  const auto count = static_cast<double>(rows.size());
-  const auto targets = static_cast<double>(names.size());
-  double pooled_squares = 0;
-  for (size_t t = 0; t < names.size(); ++t) {
-    const double origin = truth(rows[0], t);  // so that a constant target has no spread at all
-    double mean = 0;
-    for (const size_t row : rows) mean += (truth(row, t) - origin) / count;
-    double squares = 0;
-    double absolute = 0;
-    double spread = 0;
-    for (const size_t row : rows) {
-      const double residual = values(row, t) - truth(row, t);
-      squares += residual * residual;
-      absolute += std::abs(residual);
-      spread += std::pow(truth(row, t) - origin - mean, 2);
-    }
-    const double r2 = spread > 0 ? 1 - squares / spread : static_cast<double>(squares == 0);
-    result.targets.push_back({names[t], {{"rmse", std::sqrt(squares / count)}, {"mae", absolute / count}, {"r2", r2}}});
-    pooled_squares += squares;
-    result.figures["mae"] += absolute / count / targets;
-    result.figures["r2"] += r2 / targets;
-  }
-  result.figures["rmse"] = std::sqrt(pooled_squares / count / targets);
-  return result;
 }
 
 }  // namespace spinet

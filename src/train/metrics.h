@@ -37,12 +37,4 @@ class Tally {
   std::vector<double> truth_sums_;
 };
 
-/// Every measure of a classifier on `rows`. AUC is the mean over the classes, each against the rest.
-Evaluation evaluate_classes(MatrixView<const float> probabilities, std::span<const std::int32_t> truth, RowList rows,
-                            std::span<const std::string> labels);
-
-/// Every measure of a regression on `rows`. With several targets, errors are pooled and R^2 is their mean.
-Evaluation evaluate_values(MatrixView<const double> values, MatrixView<const double> truth, RowList rows,
-                           std::span<const std::string> names);
-
 }  // namespace spinet
