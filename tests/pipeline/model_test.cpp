@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "core/random.h"
+#include "spinet/csv_writer.h"
 #include "spinet/spinet.h"
 #include "support/files.h"
 #include "train/metrics.h"
@@ -31,6 +32,30 @@ Table plane_table(size_t rows, std::uint64_t seed = 1) {
 
 TrainOptions circle_options() {
   return {.columns = {.target = {"inside"}, .ignore = {"sum", "product"}}, .hidden = {{16}}, .epochs = 20};
+}
+
+TEST(Model, AnswersBatchesAsItAnswersOneTable) {
+  const Table table = plane_table(500);
+  const Model model = train(table, circle_options());
+  std::string text;
+  CsvWriter out(text);
+  for (size_t r = 0; r < table.rows(); ++r) {
+    out.number(table.columns[0].numbers[r]);
+    out.number(table.columns[1].numbers[r]);
+    out.text(table.columns[4].levels[table.columns[4].codes[r]]);
+    out.end_row();
+  }
+  const TempFolder folder;
+  const auto path = folder.write("rows.csv", "a,b,inside\n" + text);
+  TableReader rows({path}, {}, {}, {.bytes = 1000});
+  std::vector<float> probabilities;
+  predict(model, rows, [&](const Table& batch, size_t first, const Predictions& answers) {
+    EXPECT_EQ((batch.first_row + first) * answers.cols, probabilities.size());
+    probabilities.insert(probabilities.end(), answers.probabilities.begin(), answers.probabilities.end());
+  });
+  EXPECT_EQ(probabilities, model.predict(table).probabilities);
+  TableReader again = reader_for(model, {path});
+  EXPECT_EQ(evaluate(model, again).figures, model.evaluate(table).figures);
 }
 
 TEST(Model, PredictsAlikeThroughEveryEntryAndAfterLoading) {

@@ -50,7 +50,8 @@ class CsvSource : public TableSource {
     if (ended_ && rows_ == 0)
       throw NoRows(table.source + " has a header and no rows; if that line is data, give --header no");
     if (plan_.pixels.empty() && rows > 0) drop_void_columns(table);
-    table.has_header = planner_.has_header();
+    const FirstColumns* first = continued_file(input_, reading_);
+    table.has_header = planner_.has_header() || (first != nullptr && first->has_header);
     table.layout = {.separator = plan_.dialect.separator,
                     .quote = plan_.dialect.quote,
                     .marks = plan_.marks,
@@ -117,8 +118,12 @@ class CsvSource : public TableSource {
       is_void_[c] = planner_.is_unnamed(c) && is_empty && !is_needed(plan_.names[c]);
       is_numeric.push_back(plan_.roles[c].numbers && !is_empty);
     }
-    if (reading_.first_columns || reading_.is_one_file) return;
-    reading_.first_columns = {table.source, planner_.has_header(), plan_.names, std::move(is_numeric), is_void_};
+    std::optional<FirstColumns>& known = reading_.first_columns;
+    if (!known && !reading_.is_one_file)
+      known = {table.source, planner_.has_header(), plan_.names, is_numeric, is_void_};
+    // A header alone says nothing of the types.
+    if (known && known->names == plan_.names && std::ranges::count(known->is_numeric, true) == 0)
+      known->is_numeric = is_numeric;
   }
 
   void drop_void_columns(Table& table) const {
