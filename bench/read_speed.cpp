@@ -13,7 +13,8 @@
 namespace {
 
 std::size_t bytes_of(const spinet::Table& table) {
-  std::size_t bytes = 0;
+  const auto* sparse = std::get_if<spinet::SparseView>(&table.block.values);
+  std::size_t bytes = sparse == nullptr ? 0 : (sparse->offsets[sparse->rows] + sparse->rows) * 8;
   for (const spinet::Column& column : table.columns) {
     bytes += column.numbers.size() * sizeof(double) + column.codes.size() * sizeof(std::int32_t);
     for (const std::string& level : column.levels)

@@ -79,6 +79,7 @@ std::span<const std::string_view> missing_marks() {
 }
 
 bool is_missing_mark(std::string_view cell) {
+  if (!cell.empty() && is_ascii_digit(cell.back())) return false;
   cell = without_spaces(cell);
   const auto same = [](char c, char lower) { return (c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c) == lower; };
   return std::ranges::any_of(missing_marks(),

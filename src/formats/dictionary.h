@@ -81,11 +81,29 @@ class Dictionary {
     return word;
   }
 
+  // Inline, as the hash is, and with the same loads.
+  static bool is_same(std::string_view level, std::string_view text) {
+    const size_t size = text.size();
+    if (level.size() != size) return false;
+    const auto differ = [&]<class Word>(Word /*tag*/, size_t at) {
+      return load<Word>(level.data() + at) ^ load<Word>(text.data() + at);
+    };
+    if (size > 64) return level == text;
+    if (size >= 8) {
+      std::uint64_t difference = differ(std::uint64_t{}, size - 8);
+      for (size_t i = 0; i + 8 < size; i += 8) difference |= differ(std::uint64_t{}, i);
+      return difference == 0;
+    }
+    if (size >= 4) return (differ(std::uint32_t{}, 0) | differ(std::uint32_t{}, size - 4)) == 0;
+    return size == 0 ||
+           (differ(std::uint8_t{}, 0) | differ(std::uint8_t{}, size / 2) | differ(std::uint8_t{}, size - 1)) == 0;
+  }
+
   std::size_t probe(std::string_view text, std::uint32_t hash) const {
     const std::size_t mask = slots_.size() - 1;
     for (std::size_t i = hash & mask;; i = (i + 1) & mask) {
       const Slot slot = slots_[i];
-      if (slot.code == kAbsent || (slot.hash == hash && levels_[slot.code] == text)) return i;
+      if (slot.code == kAbsent || (slot.hash == hash && is_same(levels_[slot.code], text))) return i;
     }
   }
 

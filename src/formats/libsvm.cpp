@@ -12,6 +12,7 @@
 #include "formats/growth.h"
 #include "formats/readers.h"
 #include "formats/roles.h"
+#include "formats/short_number.h"
 
 namespace spinet {
 namespace {
@@ -36,6 +37,33 @@ std::optional<SparseEntry> parse_entry(std::string_view token) {
   const auto value = parse_double({colon + 1, token.end()});
   if (!value) return std::nullopt;
   return SparseEntry{index, static_cast<float>(*value)};
+}
+
+// Takes the usual entries, such as "12:0.5 ", off the front of a line that lies in a chunk.
+void take_short_entries(std::string_view& line, std::vector<SparseEntry>& entries) {
+  using namespace short_number;
+  const auto word_at = [](const char* bytes) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes, sizeof word);
+    return word;
+  };
+  const auto first_marked = [](std::uint64_t marks) { return static_cast<size_t>(std::countr_zero(marks)) / 8; };
+  const auto blanks = [](std::uint64_t word) { return (word - each_byte(' ' + 1)) & ~word & each_byte(0x80); };
+  const char* at = line.data();
+  const char* last = at + line.size();
+  while (at < last) {
+    const size_t digits = first_marked(non_digits(word_at(at) ^ each_byte('0')));
+    const char* number = at + digits + 1;
+    if (digits == 0 || number[-1] != ':') break;
+    const char* end = number + first_marked(blanks(word_at(number)));
+    if (*end > ' ') end += first_marked(blanks(word_at(end)));
+    double value = 0;
+    if (end > last || (end < last && *end != ' ') || !parse_short_number(number, end, '.', value)) break;
+    entries.push_back(
+        {static_cast<std::uint32_t>(eight_digits(load_digits(at + digits, digits))), static_cast<float>(value)});
+    at = end + 1;
+  }
+  line = trim({std::min(at, last), last});
 }
 
 // The rows of one chunk, up to its first bad line.
@@ -66,7 +94,7 @@ struct SparseRows {
     std::string_view label = take_token(rest);
     if (label.find(':') != label.npos) std::tie(label, rest) = std::pair(std::string_view(), line);
     const size_t first = entries.size();
-    while (!rest.empty()) {
+    for (take_short_entries(rest, entries); !rest.empty(); take_short_entries(rest, entries)) {
       const std::string_view token = take_token(rest);
       if (token.starts_with("qid:")) continue;
       const auto entry = parse_entry(token);

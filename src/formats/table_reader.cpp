@@ -19,11 +19,17 @@ namespace {
 // Values that differ only in how their accents are stored are one value. Free text is composed word by word, later.
 void merge_composed_spellings(Column& column) {
   constexpr size_t kLongestValue = 100;
+  if (column.levels.empty()) return;
   const auto composed = [](const std::string& level) {
     return level.size() <= kLongestValue ? composed_spelling(level) : std::nullopt;
   };
-  if (std::ranges::none_of(column.levels, [&](const std::string& level) { return composed(level).has_value(); }))
-    return;
+  std::atomic<bool> is_needed = false;
+  parallel_blocks(column.levels.size(), kLevelsPerTask, [&](size_t first, size_t count) {
+    const auto levels = std::span(column.levels).subspan(first, count);
+    if (std::ranges::any_of(levels, [&](const std::string& level) { return composed(level).has_value(); }))
+      is_needed = true;
+  });
+  if (!is_needed) return;
   Dictionary merged;
   std::vector<std::int32_t> codes;
   codes.reserve(column.levels.size());

@@ -88,6 +88,21 @@ TEST(Csv, LateRowsCorrectTheGuessesAlsoOnAPipe) {
   }
 }
 
+TEST(Csv, ManyDistinctCellsAreNumberedInOrderOfAppearance) {
+  std::mt19937 random(1);
+  std::string text = "id,k\n";
+  std::vector<std::string> cells;
+  for (int row = 0; row < 150'000; ++row) {
+    cells.push_back(std::string(1 + random() % 3 * 6, 'u') + std::to_string(random() % 90'000));
+    text += cells.back() + ",some more text\n";
+  }
+  const Column truth = text_column("id", cells);
+  for (const int threads : {1, 0}) {
+    const Column column = read_bytes(text, {}, {.threads = threads}).columns[0];
+    EXPECT_TRUE(column.codes == truth.codes && column.levels == truth.levels);
+  }
+}
+
 TEST(Csv, AModelDecidesAboutColumns) {
   const ReadOptions named = trained_on(read_bytes("x;code;y\n1,5;a1;p\n2;07;q"), "y");
   EXPECT_EQ(shown("CODE ,x,junk\n07,2.5,?!", named), "CODE[07] x(2.5) junk[?!]");

@@ -1,6 +1,8 @@
 #include <png.h>
 #include <zlib.h>
 
+#include <random>
+
 #include "formats/reading.h"
 
 namespace spinet::testing {
@@ -38,6 +40,26 @@ TEST(Libsvm, BaseAndWidthComeFromTheModel) {
   EXPECT_THAT(notice, ::testing::HasSubstr("ignored 1 value"));
   EXPECT_REFUSED(shown("1 1:1\n0 2:x\n"), "line 2");
   EXPECT_REFUSED(shown("1 4000000000:1\n"), "limit");
+}
+
+TEST(Libsvm, EntriesOfEveryLengthAgreeWithStrtod) {
+  std::mt19937 random(1);
+  std::string text = "1";
+  std::vector<std::uint32_t> indices;
+  std::vector<float> values;
+  for (std::uint32_t index = 1; index < 90'000'000; index += 1 + index / 40) {
+    std::string value = std::array{"", "-", "+"}[random() % 3] + std::to_string(1 + random() % 999);
+    if (random() % 4 > 0) value += "." + fmt::format("{:010}{:010}", random(), random()).substr(random() % 21);
+    if (random() % 9 == 0) value += "e-3";
+    text += fmt::format("{}{}:{}", std::array{" ", " ", "\t", "  "}[random() % 4], index, value);
+    indices.push_back(index - 1);
+    values.push_back(static_cast<float>(std::strtod(value.c_str(), nullptr)));
+  }
+  const Table table = read_bytes(text + "#9:9\n");
+  const auto row = std::get<SparseView>(table.block.values);
+  EXPECT_EQ(std::vector(row.indices, row.indices + row.offsets[1]), indices);
+  EXPECT_EQ(std::vector(row.values, row.values + row.offsets[1]), values);
+  for (const char* line : {"1 1:1 2:", "1 1:1 :2", "1 1:1 2:3:4", "1 1:1 2: 3"}) EXPECT_REFUSED(shown(line), "line 1");
 }
 
 TEST(Arff, KeepsDeclaredTypes) {

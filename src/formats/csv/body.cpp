@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/errors.h"
 #include "core/threads.h"
 #include "data/cells.h"
 #include "formats/bit_rows.h"
-#include "formats/csv/parsed_chunk.h"
+#include "formats/csv/coding_relay.h"
 #include "formats/growth.h"
 
 namespace spinet {
@@ -31,10 +32,9 @@ class BodyReader {
   }
 
   Body read(const Run& run) {
-    const auto parse = [&](size_t i, Chunk& chunk) { parsed_[i].parse(chunk, plan_, columns_); };
     while (!is_done()) {
       check_not_stopped(run, body_.table.source);
-      const size_t chunks = source_.next_round(plan_.max_rows - rows_, parse);
+      const size_t chunks = parse_round();
       if (chunks == 0) break;
       taken_.clear();
       while (taken_.size() < chunks && !is_done()) taken_.push_back(accept(parsed_[taken_.size()]));
@@ -51,17 +51,28 @@ class BodyReader {
     return std::clamp(plan.row_bytes * 16, ChunkSource::kChunkBytes, ChunkSource::kChunkBytes * 8);
   }
 
+  size_t parse_round() {
+    constexpr size_t kFewestRows = 256;  // in a chunk, to pay for a turn in the relay
+    const bool can_relay = body_.misfits.empty() && plan_.max_rows > kMaxTableRows &&
+                           plan_.row_bytes * kFewestRows < ChunkSource::kChunkBytes;
+    for (GrowingColumn& column : columns_) {
+      column.is_relayed = can_relay && column.role.has_text() && (rows_ == 0 || column.is_mostly_distinct());
+    }
+    CodingRelay relay(columns_, parsed_);
+    return source_.next_round(plan_.max_rows - rows_, [&](size_t i, Chunk& chunk) {
+      parsed_[i].parse(chunk, plan_, columns_);
+      relay.pass(i);
+    });
+  }
+
   bool is_done() const {
     return rows_ == plan_.max_rows || body_.fault || (plan_.stop_at_misfit && !body_.misfits.empty());
   }
 
-  // Takes note of a chunk's lines and troubles, as far as its rows are wanted. Returns how many are.
+  // Takes note of a chunk's troubles, as far as its rows are wanted. Returns how many are.
   size_t accept(ParsedChunk& parsed) {
     const size_t count = std::min(parsed.rows.size(), plan_.max_rows - rows_);
-    if (std::vector<LineMark>& marks = body_.table.lines; marks.size() * 2 > rows_) {  // rows span several lines
-      make_room(marks, marks.size() + count, source_.growth());
-    }
-    for (size_t r = 0; r < count; ++r) mark_line(body_.table, rows_++, parsed.rows[r].line);
+    rows_ += count;
     if (count > 0) last_line_ = parsed.rows[count - 1].line;
     for (const size_t line : parsed.empty_lines) {
       if (plan_.keep_empty_rows) empty_lines_.push_back(line);
@@ -106,14 +117,29 @@ class BodyReader {
                              plan_.pixels.size() / 8 + (columns_.back().text_slot + 1) * sizeof(std::int32_t);
     check_memory(static_cast<double>(rows_) * static_cast<double>(row_bytes), body_.table.source);
     if (rows_ > kMaxTableRows) refuse("{} has more than the limit of {} rows", body_.table.source, kMaxTableRows);
-    const size_t block = taken_.size() == 1 ? columns_.size() : columns_.size() / 64 + 1;
-    parallel_blocks(columns_.size(), block, [&](size_t first, size_t count) {
-      for (GrowingColumn& column : std::span(columns_).subspan(first, count)) {
+    const size_t tasks = columns_.size() + 1;
+    parallel_blocks(tasks, taken_.size() == 1 ? tasks : tasks / 64 + 1, [&](size_t first, size_t count) {
+      if (first == 0) append_lines(growth);
+      for (size_t task = std::max<size_t>(first, 1); task < first + count; ++task) {
+        GrowingColumn& column = columns_[task - 1];
         if (column.role.numbers && !column.is_pixel) append_numbers(column, growth);
         if (column.role.has_text()) append_text(column, growth);
       }
     });
     if (!plan_.pixels.empty()) append_bits(growth);
+  }
+
+  void append_lines(double growth) {
+    std::vector<LineMark>& marks = body_.table.lines;
+    size_t row = rows_ - std::accumulate(taken_.begin(), taken_.end(), size_t{0});
+    for (size_t i = 0; i < taken_.size(); ++i) {
+      if (taken_[i] == 0) continue;
+      const auto rows = std::span(parsed_[i].rows).first(taken_[i]);
+      if (marks.size() * 2 > row) make_room(marks, marks.size() + rows_ - row, growth);  // rows span several lines
+      const bool are_adjacent = rows.back().line - rows[0].line + 1 == rows.size();
+      for (size_t r = 0; r < (are_adjacent ? 1 : rows.size()); ++r) mark_line(body_.table, row + r, rows[r].line);
+      row += rows.size();
+    }
   }
 
   void append_bits(double growth) {
@@ -143,25 +169,17 @@ class BodyReader {
   }
 
   void append_text(GrowingColumn& column, double growth) const {
-    constexpr size_t kAhead = 24;
-    size_t row = column.codes.size();
-    if (row > 0 && column.is_mostly_distinct()) {
-      column.dictionary.reserve(column.dictionary.size() + rows_ - row, growth);
-    }
+    const size_t earlier = column.codes.size();
     make_room(column.codes, rows_, growth);
     column.codes.resize(rows_);
-    for (size_t i = 0; i < taken_.size(); ++i) {
-      const TextCell* cells = parsed_[i].cells_of(column);
-      const char* text = parsed_[i].chunk->text();
-      for (size_t r = 0, count = taken_[i]; r < count; ++r) {
-        std::int32_t code = cells[r].code;
-        if (code == Dictionary::kAbsent) {
-          column.dictionary.prefetch(cells[std::min(r + kAhead, count - 1)].hash);
-          column.dictionary.prefetch_level(cells[std::min(r + kAhead / 2, count - 1)].hash);
-          code = column.dictionary.add({text + cells[r].begin, cells[r].size}, cells[r].hash);
-        }
-        column.codes[row++] = code;
-      }
+    for (size_t i = 0, row = earlier; i < taken_.size(); ++i) {
+      if (!column.is_relayed) parsed_[i].code_cells(column, taken_[i]);
+      for (const TextCell& cell : std::span(parsed_[i].cells_of(column), taken_[i])) column.codes[row++] = cell.code;
+    }
+    if (growth > 1 && column.is_mostly_distinct()) {  // room for the next round, and likely for all
+      const size_t needed = column.dictionary.size() + rows_ - earlier;
+      column.dictionary.reserve(needed,
+                                growth * static_cast<double>(column.dictionary.size()) / static_cast<double>(needed));
     }
     if (column.role.has_too_many_labels(column.dictionary.size())) {
       column.role.spelling = Spelling::dropped;

@@ -66,6 +66,8 @@ std::vector<MarkedCell> marked_cells(std::span<const SampleRow> rows) {
 
 bool could_be_number(std::string_view cell) {
   if (cell.find_first_of("0123456789") == cell.npos) return false;
+  const bool starts_with_letter = (cell[0] | 0x20) >= 'a' && (cell[0] | 0x20) <= 'z';
+  if (starts_with_letter && currency_sign(cell).empty()) return false;  // the names of a wide file, at little cost
   return std::ranges::any_of(kUsualMarks, [&](NumberMarks marks) { return parse_number(cell, marks).has_value(); });
 }
 

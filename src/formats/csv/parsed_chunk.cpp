@@ -81,7 +81,7 @@ size_t parse_numbers(const Chunk& chunk, std::span<const Record> rows, size_t co
 
 void parse_text(Chunk& chunk, std::span<const Record> rows, size_t index, const GrowingColumn& column,
                 const BodyPlan& plan, TextCell* out) {
-  const bool look_up = !column.is_mostly_distinct();
+  const bool look_up = !column.is_relayed && !column.is_mostly_distinct();
   std::string scratch;
   for (size_t r = 0; r < rows.size(); ++r) {
     const std::string_view raw = chunk.raw(rows[r].first + index);
@@ -114,6 +114,18 @@ void grow_to(std::vector<T>& values, size_t size) {
 }
 
 }  // namespace
+
+void ParsedChunk::code_cells(GrowingColumn& column, size_t count) {
+  constexpr size_t kAhead = 24;
+  TextCell* own = cells.data() + column.text_slot * rows.size();
+  const char* text = chunk->text();
+  for (size_t r = 0; r < count; ++r) {
+    if (own[r].code != Dictionary::kAbsent) continue;
+    column.dictionary.prefetch(own[std::min(r + kAhead, count - 1)].hash);
+    column.dictionary.prefetch_level(own[std::min(r + kAhead / 2, count - 1)].hash);
+    own[r].code = column.dictionary.add({text + own[r].begin, own[r].size}, own[r].hash);
+  }
+}
 
 void ParsedChunk::parse(Chunk& source, const BodyPlan& plan, const std::vector<GrowingColumn>& columns) {
   chunk = &source;

@@ -9,10 +9,12 @@
 
 namespace spinet {
 
-/// A column while it is read. Threads that parse only look at it; it changes between rounds.
+/// A column while it is read. Threads that parse only look at it; it changes between rounds, unless it
+/// `is_relayed`.
 struct GrowingColumn {
   ColumnRole role;
   bool is_pixel = false;
+  bool is_relayed = false;  ///< Whether its dictionary grows during this round, in a CodingRelay.
   std::string_view currency;
   std::size_t number_slot = 0;  ///< Its place among the columns that hold numbers.
   std::size_t text_slot = 0;
@@ -51,6 +53,9 @@ struct ParsedChunk {
   const double* numbers_of(const GrowingColumn& column) const {
     return numbers.data() + column.number_slot * rows.size();
   }
+  /// Adds the column's new cells, among the first `count`, to its dictionary.
+  void code_cells(GrowingColumn& column, std::size_t count);
+
   const TextCell* cells_of(const GrowingColumn& column) const { return cells.data() + column.text_slot * rows.size(); }
 };
 
