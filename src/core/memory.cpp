@@ -10,6 +10,7 @@
 #include <string>
 
 #include "core/errors.h"
+#include "core/limits.h"
 
 namespace spinet {
 namespace {
@@ -72,6 +73,8 @@ std::size_t memory_budget(const Run& run, std::size_t least) {
 }
 
 void require_room_for_model(const Run& run, double bytes) {
+  require_memory(bytes, "training this model",
+                 "use fewer units, classes, categories (--max-categories) or words (--max-words)");
   const double needed = bytes + kStreamMemory;
   if (run.memory == 0 || needed <= static_cast<double>(run.memory)) return;
   refuse(

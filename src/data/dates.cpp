@@ -178,7 +178,10 @@ std::optional<double> parse_date(std::string_view text, std::optional<DateOrder>
 }
 
 std::string spell_date(double days) {
-  const date::year_month_day day = date::sys_days(date::days(static_cast<int>(std::floor(days))));
+  constexpr double kFirstDay = -719'528;  // 0000-01-01: a model can draw any number as a date
+  constexpr double kLastDay = 2'932'896;  // 9999-12-31
+  days = std::fmin(std::fmax(std::floor(days), kFirstDay), kLastDay);
+  const date::year_month_day day = date::sys_days(date::days(static_cast<int>(days)));
   return fmt::format("{:04}-{:02}-{:02}", int{day.year()}, unsigned{day.month()}, unsigned{day.day()});
 }
 

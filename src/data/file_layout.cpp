@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/errors.h"
 #include "spinet/option.h"
 
 namespace spinet {
@@ -11,6 +12,11 @@ std::string mark_as_text(char mark) { return mark == 0 ? std::string() : std::st
 char mark_from_text(const Json& text) { return text.get<std::string>()[0]; }
 
 }  // namespace
+
+std::size_t count_from(const Json& json) {
+  if (!json.is_number_integer() || json < 0) refuse("its description has {:.40} in place of a count", json.dump());
+  return json.get<std::size_t>();
+}
 
 void to_json(Json& json, const FileLayout& layout) {
   json["format"] = name_of(layout.format);
@@ -34,9 +40,10 @@ void from_json(const Json& json, FileLayout& layout) {
   layout.quote = mark_from_text(json.at("quote"));
   layout.marks = {mark_from_text(json.at("decimal")), mark_from_text(json.at("thousands"))};
   json.at("missing").get_to(layout.missing);
-  json.at("index_base").get_to(layout.index_base);
-  json.at("block_cols").get_to(layout.block_cols);
-  json.at("block_shape").get_to(layout.block_shape);
+  layout.index_base = count_from(json.at("index_base"));
+  layout.block_cols = count_from(json.at("block_cols"));
+  layout.block_shape.clear();
+  for (const Json& extent : json.at("block_shape")) layout.block_shape.push_back(count_from(extent));
 }
 
 }  // namespace spinet

@@ -5,6 +5,9 @@
 
 namespace spinet {
 
+/// A count in a model file. Refuses any other number, which a cast would wrap or leave undefined.
+std::size_t count_from(const Json& json);
+
 void to_json(Json& json, const FileLayout& layout);
 void from_json(const Json& json, FileLayout& layout);
 

@@ -8,7 +8,7 @@
 
 #include "core/errors.h"
 #include "core/huge_pages.h"
-#include "formats/limits.h"
+#include "core/limits.h"
 #include "formats/transcoder.h"
 
 namespace spinet {
@@ -110,7 +110,7 @@ std::size_t InputStream::read_ready(std::span<char> buffer, bool waits) {
 std::string InputStream::read_all() {
   std::string bytes;
   for (std::size_t size = 0, step = file_.size().value_or(1 << 16) + 1;; step = size) {
-    check_memory(static_cast<double>(size + step), name_);
+    require_memory(static_cast<double>(2 * size + step), name_, "is it the right file?");
     bytes.reserve(size + step);
     prefer_huge_pages(bytes.data() + size, step);
     bytes.resize(size + step);

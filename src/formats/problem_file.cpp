@@ -47,10 +47,13 @@ std::optional<ProblemFormat> recognize_problem(ProblemLines lines, const std::fi
 Problem read_problem_file(const std::filesystem::path& path, const ProblemOptions& options, const Run& run) {
   if (options.format == ProblemFormat::matrix) return read_matrix_problem(path, options.kind, run);
   InputStream input(path);
-  const std::string text = input.read_all();
-  if (!text.starts_with("\x93NUMPY")) {
-    if (text.find('\0') != std::string::npos)
-      refuse("{} is not UTF-8 text or a .npy array; save it as one", input.name());
+  if (const std::string_view head = input.peek(1 << 12); !head.starts_with("\x93NUMPY")) {
+    const auto require_text = [&](std::string_view bytes) {
+      if (bytes.find('\0') != bytes.npos) refuse("{} is not UTF-8 text or a .npy array; save it as one", input.name());
+    };
+    require_text(head);
+    const std::string text = input.read_all();
+    require_text(text);
     const ProblemLines lines(text, input.name());
     if (lines.at_end() && !lines.setting("vartype")) refuse("{} holds no problem: it is empty", input.name());
     const auto format = options.format ? options.format : recognize_problem(lines, path);

@@ -10,6 +10,7 @@
 
 #include "core/errors.h"
 #include "core/huge_pages.h"
+#include "data/file_layout.h"
 
 namespace spinet {
 namespace {
@@ -65,7 +66,8 @@ void copy_values(std::size_t type, std::string_view bytes, Tensor& tensor) {
 }
 
 Tensor read_tensor(const std::string& name, const Json& entry, std::string_view bytes) {
-  Tensor tensor{entry.at("shape").get<std::vector<std::size_t>>()};
+  Tensor tensor;
+  for (const Json& extent : entry.at("shape")) tensor.shape.push_back(count_from(extent));
   const auto* type = std::find(kTensorTypes.begin(), kTensorTypes.end(), entry.at("dtype").get<std::string>());
   if (type == kTensorTypes.end()) refuse("the tensor '{}' has a type that spinet does not use", name);
   copy_values(type - kTensorTypes.begin(), bytes, tensor);
@@ -76,10 +78,15 @@ Tensor read_tensor(const std::string& name, const Json& entry, std::string_view 
   return tensor;
 }
 
+std::array<std::size_t, 2> offsets_of(const Json& entry) {
+  const Json& offsets = entry.at("data_offsets");
+  return {count_from(offsets.at(0)), count_from(offsets.at(1))};
+}
+
 /// Refuses tensors that overlap, and data of another length than they need.
 void check_extents(const Json& header, std::size_t data_size) {
   std::vector<std::array<std::size_t, 2>> extents;
-  for (const Json& entry : header) extents.push_back(entry.at("data_offsets").get<std::array<std::size_t, 2>>());
+  for (const Json& entry : header) extents.push_back(offsets_of(entry));
   std::sort(extents.begin(), extents.end());
   std::size_t end = 0;
   for (const auto& [first, last] : extents) {
@@ -115,9 +122,11 @@ void write_safetensors(Json description, const Tensors& tensors, ByteSink write)
   for (const std::string_view part : parts) write(part);
 }
 
+bool may_be_safetensors(std::string_view head) { return head.size() <= kLengthBytes || head[kLengthBytes] == '{'; }
+
 Tensors read_safetensors(std::string_view bytes, Json& description) {
   if (bytes.size() <= kLengthBytes) refuse("it is truncated: it has only {} bytes", bytes.size());
-  if (bytes[kLengthBytes] != '{') refuse("it is not a spinet model file");
+  if (!may_be_safetensors(bytes)) refuse("it is not a spinet model file");
   std::uint64_t length = 0;
   std::memcpy(&length, bytes.data(), kLengthBytes);
   if (length > bytes.size() - kLengthBytes) {
@@ -141,7 +150,7 @@ Tensors read_safetensors(std::string_view bytes, Json& description) {
     description = parse_shallow(metadata);
     Tensors tensors;
     for (const auto& [name, entry] : header.items()) {
-      const auto [first, last] = entry.at("data_offsets").get<std::array<std::size_t, 2>>();
+      const auto [first, last] = offsets_of(entry);
       tensors[name] = read_tensor(name, entry, data.substr(first, last - first));
     }
     return tensors;

@@ -19,6 +19,9 @@ using ByteSink = FunctionRef<void(std::string_view)>;
 /// Hands the file over in parts, so that the tensors are not copied.
 void write_safetensors(Json description, const Tensors& tensors, ByteSink write);
 
+/// Whether a file that starts so can be one. Spares reading all of a large file of another kind.
+bool may_be_safetensors(std::string_view head);
+
 /// Checks every size and the checksum. Refuses with the cause.
 Tensors read_safetensors(std::string_view bytes, Json& description);
 

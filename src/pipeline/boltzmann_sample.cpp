@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/errors.h"
+#include "core/limits.h"
 #include "core/text.h"
 #include "core/watch.h"
 #include "data/column_lookup.h"
@@ -64,6 +65,9 @@ Table sample(const Model& model, const SampleOptions& options, const Run& run) {
   if (options.count == 0 || options.count > most)
     refuse("--count must be from 1 to {} for this model, not {}", most, options.count);
   if (options.sweeps == 0U) refuse("--sweeps must be at least 1, not 0");
+  check_repeats("sweeps", options.sweeps);
+  require_memory(static_cast<double>(options.count * padded(estimator.codec().units().size()) * sizeof(float)),
+                 "the sample", "use a smaller --count");
   const Schema& schema = model.pipeline().schema;
   return watched(run, "sampling", [&] {
     const Matrix<float> rows =

@@ -5,6 +5,7 @@
 #include "core/threads.h"
 #include "core/watch.h"
 #include "formats/input_stream.h"
+#include "formats/safetensors.h"
 #include "pipeline/pipeline.h"
 #include "spinet/output_file.h"
 #include "train/metrics.h"
@@ -61,7 +62,8 @@ Model::Model(std::shared_ptr<const Pipeline> pipeline) : pipeline_(std::move(pip
 
 Model Model::load(const std::filesystem::path& path) {
   InputStream input(path);
-  std::string bytes = input.read_all();
+  const std::string_view head = input.peek(64);
+  std::string bytes = may_be_safetensors(head) ? input.read_all() : std::string(head);
   return Model(std::make_shared<Pipeline>(read_model(bytes, input.name(), &bytes)));
 }
 

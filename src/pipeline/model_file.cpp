@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/errors.h"
+#include "data/file_layout.h"
 #include "data/long_lists.h"
 #include "formats/safetensors.h"
 #include "pipeline/pipeline.h"
@@ -8,7 +9,7 @@
 namespace spinet {
 namespace {
 
-constexpr int kFormatVersion = 1;
+constexpr size_t kFormatVersion = 1;
 constexpr const char* kCheckpointTensor = "checkpoint";
 
 // JSON has no NaN or infinity, and writes them as null.
@@ -37,9 +38,9 @@ Json history_json(const History& history) {
 }
 
 History history_from(const Json& json) {
-  History history{.rows = json.at("rows"),
-                  .validation_rows = json.at("validation_rows"),
-                  .kept_epoch = json.at("kept_epoch"),
+  History history{.rows = count_from(json.at("rows")),
+                  .validation_rows = count_from(json.at("validation_rows")),
+                  .kept_epoch = count_from(json.at("kept_epoch")),
                   .interrupted = json.at("interrupted")};
   for (const Json& epoch : json.at("epochs")) {
     history.epochs.push_back({history.epochs.size() + 1, number_from(epoch.at("learning_rate")),
@@ -73,7 +74,7 @@ Pipeline read_model(std::string_view bytes, std::string_view name, std::string* 
     Json json;
     State state{read_safetensors(bytes, json)};
     if (buffer != nullptr) std::string().swap(*buffer);
-    if (const int version = json.at("format_version"); version != kFormatVersion) {
+    if (const size_t version = count_from(json.at("format_version")); version != kFormatVersion) {
       refuse("it has format version {}, and this spinet reads version {}; upgrade spinet", version, kFormatVersion);
     }
     json.at("settings").get_to(state.settings);

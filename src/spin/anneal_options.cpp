@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "core/errors.h"
+#include "core/limits.h"
 #include "core/text.h"
 
 namespace spinet {
@@ -131,6 +132,10 @@ void check_request(const Problem& problem, const AnnealOptions& options) {
   check_problem(problem);
   check_temperatures(options);
   check_states(problem, options);
+  check_repeats("sweeps", options.sweeps);
+  const std::size_t block_bytes =
+      problem.variables * AnnealOptions::kReadsPerBlock * 2;  // the states and the best ones
+  require_memory(static_cast<double>(block_bytes), "the problem", "number its variables without gaps, or split it");
   if (const std::size_t most = most_reads(problem, options); options.reads == 0 || options.reads > most) {
     refuse("the number of reads must be from 1 to {}, not {}", most, *options.reads);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/errors.h"
+#include "core/limits.h"
 
 namespace spinet {
 
@@ -67,6 +68,9 @@ void check_ranges(const TrainOptions& o) {
   require("epochs", o.epochs, positive, "at least 1");
   require(
       "ensemble", o.ensemble, [](std::size_t n) { return n > 0 && n <= kMostNets; }, "from 1 to 256");
+  check_repeats("epochs", o.epochs);
+  check_repeats("sweeps", o.boltzmann.sweeps);
+  check_repeats("dreams", o.hopfield.dreams);
   require("target-error", o.target_error, positive, "above 0");
   require("smoothing", o.bayes.smoothing, not_negative, "0 or more");
   require("variance-floor", o.bayes.variance_floor, not_negative, "0 or more");

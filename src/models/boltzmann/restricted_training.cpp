@@ -4,6 +4,7 @@
 
 #include "core/denormals.h"
 #include "core/errors.h"
+#include "core/limits.h"
 #include "core/threads.h"
 #include "kernels/binary_product.h"
 #include "kernels/logistic_units.h"
@@ -338,6 +339,9 @@ Trained train_restricted(const Job& job) {
            kMostWeights);
   }
   const Plan plan = restricted_plan(job);
+  const size_t floats = 2 * job.units.size() * hidden + plan.chains * (job.units.size() + hidden);
+  require_memory(static_cast<double>(floats * sizeof(float)), "the machine",
+                 "use a smaller --hidden, or fewer --chains");
   const std::vector<double> means = job.train.means(job.units);
   RestrictedLearner learner(
       job, plan,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/errors.h"
+#include "core/limits.h"
 #include "core/stopwatch.h"
 #include "core/threads.h"
 #include "models/hopfield/memory.h"
@@ -20,6 +21,7 @@ void check_options(const RecallOptions& o) {
   }
   if (o.temperature && !(*o.temperature >= 0)) refuse("--temperature must be 0 or more, not {}", *o.temperature);
   if (o.sweeps && !o.temperature) refuse("--sweeps needs --temperature; --steps limits the updates that follow");
+  check_repeats("sweeps", o.sweeps);
   if (o.candidates == 0U) refuse("--candidates must be at least 1");
 }
 
