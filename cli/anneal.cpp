@@ -54,10 +54,7 @@ class Anneal : public Command {
   void check_files() const {
     refuse_overwriting(output_, {path_, start_});
     if (!report_.empty()) check_report_path(report_, output_, {path_, start_});
-    for (const std::string& path : {output_, report_}) {
-      if (!path.empty() && path != "-" && !std::filesystem::is_other(path))
-        OutputFile{path};  // a bad path shows before the search
-    }
+    for (const std::string& path : {output_, report_}) check_writable(path);
   }
 
   static void write_file(const std::string& path, std::string_view text) {

@@ -7,7 +7,6 @@
 #include "command.h"
 #include "results.h"
 #include "spinet/error.h"
-#include "spinet/output_file.h"
 #include "spinet/train.h"
 #include "text_table.h"
 
@@ -69,7 +68,7 @@ class CompareCommand : public Command {
     options_.train_best = !output_.empty();
     if (options_.train_best) {
       refuse_overwriting(output_, {data_, reading_.labels});
-      if (!std::filesystem::is_other(output_)) OutputFile{output_};  // a bad path shows now, not after training
+      check_writable(output_);
     }
     const Table data = read_for_training(data_, {.columns = options_.columns}, reading_, console.run());
     options_.on_columns = [&](std::span<const ColumnSummary> columns) { console.notice(columns_text(columns)); };

@@ -140,6 +140,11 @@ void Console::clear_progress() {
   if (std::exchange(bar_visible_, false)) std::fputs("\r\x1b[K", stderr);
 }
 
+void check_writable(const std::string& path) {
+  std::error_code absent;
+  if (!path.empty() && !std::filesystem::is_other(path, absent)) OutputFile{path};  // a pipe can be opened only once
+}
+
 void refuse_overwriting(const std::string& output, std::initializer_list<std::string_view> inputs) {
   std::error_code absent;
   if (output == "-" || !std::filesystem::is_regular_file(output, absent)) return;

@@ -61,6 +61,9 @@ class Console {
   double start_fraction_ = 2;  // above any real fraction, so that the first report starts the clock
 };
 
+/// Refuses a path that cannot be written, before a long job and not after it. Passes over an empty name.
+void check_writable(const std::string& path);
+
 /// Refuses an output path that names one of the inputs. Empty names are passed over.
 void refuse_overwriting(const std::string& output, std::initializer_list<std::string_view> inputs);
 

@@ -1,6 +1,7 @@
 #include "parser.h"
 
 #include <CLI/CLI.hpp>
+#include <iostream>
 
 #include "command.h"
 #include "spinet/error.h"
@@ -62,6 +63,7 @@ std::optional<std::size_t> parse_command_line(int argc, char** argv, const std::
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
     app.exit(request);
+    if (!std::cout.flush()) throw Error("cannot write standard output");
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
     throw InputError(std::string(error.what()) + "; see --help");

@@ -100,7 +100,8 @@ class TrainCommand : public Command {
 
  private:
   void choose_checkpoint() {
-    const bool is_file = output_ != "-" && !std::filesystem::is_other(output_);
+    std::error_code absent;
+    const bool is_file = output_ != "-" && !std::filesystem::is_other(output_, absent);
     options_.checkpoint = checkpoint_.empty() && is_file ? output_ + ".checkpoint" : checkpoint_;
     if (checkpoint_ == "none") options_.checkpoint.clear();
     if (options_.checkpoint_seconds < 0) throw InputError("--checkpoint-every must be 0 or more");
@@ -133,10 +134,7 @@ class TrainCommand : public Command {
       if (!report_.empty()) check_report_path(report_, output_, {input});
     }
     if (!console.leads()) return;
-    for (const std::string& path : {output_, report_, checkpoint_ == "none" ? "" : checkpoint_}) {
-      if (!path.empty() && !std::filesystem::is_other(path))
-        OutputFile{path};  // a bad path shows now, not after training
-    }
+    for (const std::string& path : {output_, report_, checkpoint_ == "none" ? "" : checkpoint_}) check_writable(path);
     if (resume_.empty() && std::filesystem::is_regular_file(options_.checkpoint)) {
       console.notice(
           fmt::format("This run starts afresh; --resume {} would finish an earlier one.", options_.checkpoint));

@@ -1,10 +1,12 @@
 #include <array>
 #include <numeric>
+#include <thread>
 
 #include "core/denormals.h"
 #include "core/random.h"
 #include "core/text.h"
 #include "core/threads.h"
+#include "core/watch.h"
 #include "spinet/columns.h"
 #include "spinet/output_file.h"
 #include "support/files.h"
@@ -71,6 +73,25 @@ TEST(Option, SetsFieldsFromText) {
   choice.set("Regression");
   EXPECT_EQ(task, Task::regression);
   EXPECT_REFUSED(choice.set("ranking"), "classification, regression");
+}
+
+TEST(Watch, ALongJobReportsOnItsOwnThreadAndStopsMidway) {
+  constexpr size_t kTasks = 100'000;
+  std::atomic<bool> stop = false;
+  std::atomic<size_t> done = 0;
+  const auto ask_to_stop = [&, caller = std::this_thread::get_id()](const Progress& progress) {
+    EXPECT_EQ(std::this_thread::get_id(), caller);
+    EXPECT_EQ(progress.status, "waiting");
+    stop = true;
+  };
+  const auto wait = [&](size_t /*task*/) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    ++done;
+  };
+  const auto job = [&] { parallel_for(kTasks, wait); };
+  EXPECT_THROW(run_watched({.threads = 2, .stop = &stop, .on_progress = ask_to_stop}, "waiting", job), Error);
+  EXPECT_LT(done, kTasks / 2);
+  EXPECT_NO_THROW(parallel_for(2, wait));
 }
 
 TEST(OutputFile, ReplacesAnOlderFileOnlyOnCommit) {

@@ -146,6 +146,17 @@ TEST(Training, StopsWhenAskedWithTheBestEpochSoFar) {
   EXPECT_GE(model.history().kept_epoch, 1U);
 }
 
+TEST(Model, StopsPredictingAndCountingWhenAsked) {
+  const Table table = plane_table(500);
+  const TrainOptions bayes{.columns = {.target = {"inside"}}, .model = "bayes"};
+  const Model model = train(table, bayes);
+  const std::atomic<bool> stop = true;
+  const auto is_interrupted = ::testing::ThrowsMessage<Error>(::testing::HasSubstr("interrupted"));
+  EXPECT_THAT([&] { model.predict(table, {.stop = &stop}); }, is_interrupted);
+  EXPECT_THAT([&] { model.evaluate(table, {.stop = &stop}); }, is_interrupted);
+  EXPECT_THAT([&] { train(table, bayes, {.stop = &stop}); }, is_interrupted);
+}
+
 TEST(Training, ReadsAFloatBlockInPlace) {
   constexpr size_t kRows = 300;
   constexpr size_t kCols = 230;

@@ -37,6 +37,12 @@ def test_ctrl_c_interrupts(endless):
     signal.signal(signal.SIGINT, earlier)
 
 
+def test_ctrl_c_interrupts_a_prediction():
+    X = np.broadcast_to(np.ones(4, np.float32), (10**7, 4))  # many minutes of work, in no memory
+    model = spinet.MLPRegressor((2000, 2000, 2000), recipe="plain", max_iter=1).fit(np.eye(4), np.arange(4.0))
+    test_ctrl_c_interrupts(lambda: model.predict(X))
+
+
 def test_threads_change_no_result():
     X, y = blobs(2000)
     with ThreadPoolExecutor(3) as pool:
