@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.22)
 project(spinet VERSION 0.1.0 DESCRIPTION "The classic neural networks, fast" LANGUAGES C CXX)
 
 option(SPINET_TESTS "Build the tests" OFF)
+option(SPINET_FUZZ "Add the fuzzers to the tests (target: fuzzer; needs clang)" OFF)
+option(SPINET_RACES "Run loops on plain threads, for ThreadSanitizer" OFF)
 option(SPINET_BENCH "Add the benchmark programs (target: benchmarks)" OFF)
 option(SPINET_PYTHON "Build the Python package (needs nanobind)" OFF)
 option(SPINET_MPI "Build the module for mpirun, if MPI is installed" ON)

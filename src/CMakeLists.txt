@@ -49,3 +49,6 @@ set_target_properties(spinet_kernels PROPERTIES UNITY_BUILD OFF)
 target_compile_definitions(spinet_kernels PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 target_compile_options(spinet_kernels PRIVATE $<$<CONFIG:Release>:-O3>)
+if(CMAKE_CXX_FLAGS MATCHES "-O0")
+  target_compile_options(spinet_kernels PRIVATE -O1)  # unoptimised vector code is too slow even to test
+endif()

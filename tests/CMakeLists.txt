@@ -21,6 +21,7 @@ foreach(source IN LISTS all_sources)
 endforeach()
 
 target_link_libraries(formats_tests PRIVATE PNG::PNG ZLIB::ZLIB)
+target_compile_definitions(pipeline_tests PRIVATE SPINET_TESTS="${CMAKE_CURRENT_SOURCE_DIR}")
 
 # conda-forge has no libcsv, so the comparison with it is skipped where it is missing.
 find_path(csv_INCLUDE_DIR csv.h)
@@ -29,4 +30,11 @@ if(csv_INCLUDE_DIR AND csv_LIBRARY)
   target_include_directories(formats_tests SYSTEM PRIVATE ${csv_INCLUDE_DIR})
   target_link_libraries(formats_tests PRIVATE ${csv_LIBRARY})
   target_compile_definitions(formats_tests PRIVATE SPINET_HAS_LIBCSV)
+endif()
+
+if(SPINET_FUZZ)
+  add_subdirectory(fuzz)
+endif()
+if(SPINET_RACES)
+  add_subdirectory(races)
 endif()

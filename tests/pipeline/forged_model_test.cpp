@@ -1,0 +1,40 @@
+// Model files whose checksum is right and whose content is not. Fuzzing found each of these.
+
+#include <nlohmann/json.hpp>
+
+#include "formats/safetensors.h"
+#include "spinet/spinet.h"
+#include "support/files.h"
+
+namespace spinet::testing {
+namespace {
+
+/// One of tests/saved, opened after a `change` of its description and tensors.
+Model forged(const std::string& name, FunctionRef<void(Json&, Tensors&)> change) {
+  Json description;
+  Tensors tensors = read_safetensors(contents(SPINET_TESTS "/saved/v1/" + name + ".spinet"), description);
+  change(description, tensors);
+  std::string bytes;
+  write_safetensors(description, tensors, [&](std::string_view part) { bytes += part; });
+  return Model::from_bytes(bytes);
+}
+
+TEST(ForgedModel, CountsAreWholeNumbers) {
+  for (const char* place : {"/format_version", "/history/rows", "/history/kept_epoch", "/columns/layout/block_cols"}) {
+    for (const Json& value : {Json(1e300), Json(-1), Json(1.5)}) {
+      const auto change = [&](Json& description, Tensors&) { description[Json::json_pointer(place)] = value; };
+      EXPECT_REFUSED(forged("mlp", change), "in place of a count");
+    }
+  }
+}
+
+TEST(ForgedModel, DrawnDatesStayInTheCalendar) {
+  const Model model = forged("rbm_gaussian", [](Json&, Tensors& tensors) {
+    constexpr size_t kDateColumn = 5;
+    std::get<std::vector<double>>(tensors["codes.bounds"].values)[2 * kDateColumn + 1] = 1e40;
+  });
+  EXPECT_THAT(sample(model).column("joined").levels, ::testing::Each(::testing::AnyOf("0000-01-01", "9999-12-31")));
+}
+
+}  // namespace
+}  // namespace spinet::testing
