@@ -38,6 +38,7 @@ def test_the_command(case):
 
 
 @every_case
+@pytest.mark.filterwarnings("ignore:.*Pune")
 def test_python(case):
     model, recorded = spinet.load(case.model), pd.read_csv(case.answer)
     verb, name, *_ = case.question.split()
