@@ -6,11 +6,10 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
-from harness import SPINET, report, run_json
+from harness import SPINET, report
 
 CLASSES = 5
 PART_ROWS = 1_000_000
@@ -68,15 +67,16 @@ def compare_epochs(name: str, data: Path, options: str, memory: str, epochs: int
 
 
 def compare_ranks(name: str, shards: list[Path], options: str) -> None:
-    line = [SPINET, "train", *shards, "--target", "y", *options.split(), "--threads", 1, "--json", "--quiet"]
+    line = [SPINET, "train", *shards, "--target", "y", *options.split(), "--threads", 1, "--json"]
     line += ["--test", shards[0].with_name("test.csv"), "-o", shards[0].with_name("model.spinet")]
-    runs: list[tuple[float, Any]] = []
+    seconds, details = [], []
     for launcher in ([], ["mpirun", "--allow-run-as-root", "--mca", "pml", "ob1", "-n", 2]):
         start = time.perf_counter()
-        result = run_json(*launcher, *line)
-        runs.append((time.perf_counter() - start, result))
-    detail = "; ".join(f"{r['ranks']}: {seconds:.2f} s, accuracy {r['test']['accuracy']:.4f}" for seconds, r in runs)
-    report(name, runs[0][0] / runs[1][0], 1.7, f"whole command on ranks {detail}")
+        done = subprocess.run([*map(str, launcher + line)], check=True, capture_output=True, text=True)
+        seconds.append(time.perf_counter() - start)
+        details.append(f"{seconds[-1]:.2f} s, accuracy {json.loads(done.stdout)['test']['accuracy']:.4f}")
+    traffic = next(text for text in done.stderr.splitlines() if "averaged" in text)
+    report(name, seconds[0] / seconds[1], 1.7, f"whole command: one {details[0]}; two {details[1]}. {traffic}")
 
 
 def main() -> None:

@@ -47,10 +47,6 @@ class TrainCommand : public Command {
                option("test", "FILE", test_, "Report on these rows; they never steer training"),
                option("test-labels", "FILE", test_labels_, "Their labels, if they stand apart"),
                option("resume", "MODEL", resume_, "Go on training this model, or finish the run of this checkpoint"),
-               option("checkpoint", "FILE|none", checkpoint_,
-                      "Where a long run saves its state (default: MODEL.checkpoint)"),
-               option("checkpoint-every", "SECONDS", options_.checkpoint_seconds,
-                      "From one checkpoint to the next (default 60)"),
                option("report", "FILE", report_, "Also write an HTML page of plots, as the report command does")}},
              {"Columns", options_of(options_.columns)},
              {"Training", options_of(options_)},
@@ -63,7 +59,8 @@ class TrainCommand : public Command {
   bool shares_work() const override { return true; }
 
   void run(Console& console) override {
-    choose_checkpoint();
+    if (std::error_code absent; output_ != "-" && !std::filesystem::is_other(output_, absent))
+      options_.checkpoint = output_ + ".checkpoint";
     check_files(console);
     const TrainClock::time_point start = TrainClock::now();
     std::optional<Model> resumed;
@@ -99,16 +96,6 @@ class TrainCommand : public Command {
   }
 
  private:
-  void choose_checkpoint() {
-    std::error_code absent;
-    const bool is_file = output_ != "-" && !std::filesystem::is_other(output_, absent);
-    options_.checkpoint = checkpoint_.empty() && is_file ? output_ + ".checkpoint" : checkpoint_;
-    if (checkpoint_ == "none") options_.checkpoint.clear();
-    if (options_.checkpoint_seconds < 0) throw InputError("--checkpoint-every must be 0 or more");
-    if (checkpoint_ == "-" || (!checkpoint_.empty() && checkpoint_ == output_))
-      throw InputError("--checkpoint needs a file of its own");
-  }
-
   std::filesystem::file_time_type checkpoint_time() const {
     std::error_code absent;
     return std::filesystem::last_write_time(options_.checkpoint, absent);
@@ -134,7 +121,7 @@ class TrainCommand : public Command {
       if (!report_.empty()) check_report_path(report_, output_, {input});
     }
     if (!console.leads()) return;
-    for (const std::string& path : {output_, report_, checkpoint_ == "none" ? "" : checkpoint_}) check_writable(path);
+    for (const std::string& path : {output_, report_}) check_writable(path);
     if (resume_.empty() && std::filesystem::is_regular_file(options_.checkpoint)) {
       console.notice(
           fmt::format("This run starts afresh; --resume {} would finish an earlier one.", options_.checkpoint));
@@ -193,7 +180,7 @@ class TrainCommand : public Command {
 
   std::vector<std::filesystem::path> data_;
   bool is_streamed_ = false;
-  std::string output_, checkpoint_, validation_, validation_labels_, test_, test_labels_, resume_, report_;
+  std::string output_, validation_, validation_labels_, test_, test_labels_, resume_, report_;
   TrainOptions options_;
   ReadOptions reading_;
   struct {

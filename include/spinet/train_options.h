@@ -47,6 +47,7 @@ struct TrainOptions {
 
   std::optional<double> validation_split;  ///< The share of rows held out to choose the best epoch.
   std::optional<std::size_t> patience;     ///< Stop after this many epochs without a better validation; 0: never.
+  std::optional<double> checkpoint_every;  ///< Seconds. Unset: 60.
 
   std::optional<PerceptronForm> form;
   std::optional<double> target_error;  ///< The delta rule stops once an epoch's total squared error is under this.
@@ -59,9 +60,7 @@ struct TrainOptions {
   const Table* test = nullptr;          ///< Measured after each epoch; never steers training.
   /// Go on from this model, with its columns and encoders. A checkpoint finishes its own run, with that run's options.
   const Model* resume = nullptr;
-
-  std::string checkpoint;          ///< Unless empty, a supervised model that trains in epochs saves checkpoints here.
-  double checkpoint_seconds = 60;  ///< From one to the next.
+  std::string checkpoint;  ///< Unless empty, a supervised model that trains in epochs saves its state in this file.
 
   /// Called before training starts, with what was decided for each column.
   std::function<void(std::span<const ColumnSummary>)> on_columns;

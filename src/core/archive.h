@@ -15,12 +15,6 @@
 
 namespace spinet {
 
-/// Every element of a matrix, padding included.
-template <class T>
-std::span<T> storage_of(Matrix<T>& matrix) {
-  return {matrix.row(0), matrix.rows() * matrix.view().stride};
-}
-
 /// Values as this machine's own bytes: for caches, checkpoints and messages between ranks. One call of `operator()`
 /// lists a type's members for writing and for reading alike. A class takes part through `transfer(Archive&, T&)`.
 class Archive {
@@ -63,7 +57,7 @@ class Archive {
 
   template <class T>
   void pass(Matrix<T>& matrix) {
-    (*this)(storage_of(matrix));
+    (*this)(matrix.storage());
   }
 
   template <class T, class Allocator>

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "spinet/matrix.h"
@@ -51,6 +52,8 @@ class Matrix {
   const T& operator()(size_t r, size_t c) const { return row(r)[c]; }
   MatrixView<T> view() { return {values_.data(), rows_, cols_, stride_}; }
   MatrixView<const T> view() const { return {values_.data(), rows_, cols_, stride_}; }
+  /// Every element, padding included.
+  std::span<T> storage() { return values_; }
 
  private:
   AlignedVector<T> values_;

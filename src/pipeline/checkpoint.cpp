@@ -34,7 +34,8 @@ std::vector<Option> all_options_of(TrainOptions& options) {
 Settings given_among(const std::vector<Option>& options) {
   Settings given;
   for (const Option& option : options) {
-    if (option.given() && option.name != "labels") given[option.name] = option.text();
+    const bool may_change = option.name == "labels" || option.name == "checkpoint-every";
+    if (option.given() && !may_change) given[option.name] = option.text();
   }
   return given;
 }
@@ -93,7 +94,7 @@ Settings given_settings(ReadOptions reading) { return given_among(options_of(rea
 
 Checkpoints checkpoints_of(const TrainingInput& input, const TrainOptions& options, const Run& run,
                            std::function<Pipeline()> model_so_far) {
-  Checkpoints checkpoints{.seconds = options.checkpoint_seconds};
+  Checkpoints checkpoints{.seconds = options.checkpoint_every.value_or(60)};
   if (input.checkpoint != nullptr) checkpoints.resumed = state_to_resume(input, options, run);
   if (options.checkpoint.empty()) return checkpoints;
   checkpoints.save = [&, model_so_far = std::move(model_so_far),

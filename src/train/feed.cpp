@@ -27,7 +27,7 @@ double Feed::largest(double value) const {
 }
 
 // In one message, since each costs a network's latency.
-void Feed::average(std::span<const std::span<float>> weights) const {
+size_t Feed::average(std::span<const std::span<float>> weights) const {
   thread_local AlignedVector<float> message;
   message.clear();
   for (const std::span<float> part : weights) message.insert(message.end(), part.begin(), part.end());
@@ -37,6 +37,7 @@ void Feed::average(std::span<const std::span<float>> weights) const {
   for (const std::span<float> part : weights) {
     for (float& weight : part) weight = share * *sums++;
   }
+  return message.size() * sizeof(float);
 }
 
 }  // namespace spinet

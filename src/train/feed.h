@@ -27,7 +27,8 @@ struct Feed {
   double mean(double value) const { return sum(value) / static_cast<double>(rank_count()); }
   double largest(double value) const;
   bool any(bool value) const { return sum(value ? 1 : 0) > 0; }
-  void average(std::span<const std::span<float>> weights) const;
+  /// Returns the bytes that it has averaged.
+  std::size_t average(std::span<const std::span<float>> weights) const;
 };
 
 }  // namespace spinet

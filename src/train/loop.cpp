@@ -38,6 +38,31 @@ std::string describe_epoch(const Epoch& epoch, std::size_t last) {
   return text;
 }
 
+/// What sharing costs, so that users can tell whether more ranks would pay.
+class Traffic {
+ public:
+  void add(std::size_t bytes, double stepping, double averaging) {
+    bytes_ = bytes;
+    stepping_ += stepping;
+    averaging_ += averaging;
+    ++count_;
+  }
+
+  void state(const Run& run) const {
+    if (count_ == 0) return;
+    run.notice(
+        fmt::format("The ranks averaged {:.3g} MB of weights {} times: {:.3g} ms with the wait for each other, "
+                    "after {:.3g} ms of steps.",
+                    static_cast<double>(bytes_) / 1e6, count_, 1000 * averaging_ / count_, 1000 * stepping_ / count_));
+  }
+
+ private:
+  std::size_t bytes_ = 0;
+  double count_ = 0;
+  double stepping_ = 0;
+  double averaging_ = 0;
+};
+
 class EpochLoop {
  public:
   EpochLoop(Learner& learner, const LoopOptions& options, const Run& run, History& history)
@@ -59,6 +84,7 @@ class EpochLoop {
       schedule_.observe(whole_loss());
     }
     while (done_ < options_.epochs && run_epoch()) ++done_;
+    traffic_.state(run_);
     if (std::isfinite(best_score_)) {
       learner_.restore(Learner::Copy::best);
     } else {
@@ -115,8 +141,11 @@ class EpochLoop {
     if (history_.interrupted) return false;
     const auto stretches = static_cast<double>(ceil_div(feed_.window_rows, options_.rows_between_averages));
     for (double stretch = 0; stretch < stretches; ++stretch) {
+      const Stopwatch stopwatch;
       take_steps(epoch, stretch / stretches, (stretch + 1) / stretches);
-      learner_.average(feed_);
+      const double stepping = stopwatch.seconds();
+      const std::size_t bytes = learner_.average(feed_);
+      traffic_.add(bytes, stepping, stopwatch.seconds() - stepping);
     }
     epoch.loss = feed_.mean(epoch.loss);
     return true;
@@ -190,6 +219,7 @@ class EpochLoop {
   double ceiling_;
   std::size_t done_ = 0;    // epochs
   std::size_t window_ = 0;  // in this epoch
+  Traffic traffic_;
   Stopwatch since_checkpoint_;
   Stopwatch since_report_;
   double slice_ = 1.0 / 4096;

@@ -37,8 +37,8 @@ class Learner {
   virtual void save(Copy copy) = 0;
   virtual void restore(Copy copy) = 0;
 
-  /// For a learner that ranks can share: replaces the weights by their mean.
-  virtual void average(const Feed& /*feed*/) {}
+  /// For a learner that ranks can share: replaces the weights by their mean. Returns their bytes.
+  virtual std::size_t average(const Feed& /*feed*/) { return 0; }
   /// For a learner that has checkpoints: writes or reads all that the next window depends on.
   virtual void transfer(Archive& /*archive*/) {}
 };

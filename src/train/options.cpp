@@ -29,6 +29,8 @@ std::vector<Option> options_of(TrainOptions& o) {
       option("class-weight", "WEIGHTS", o.class_weight, "balanced, or LABEL=WEIGHT,..."),
       option("validation-split", "SHARE", o.validation_split, "Rows held out to choose the best epoch, such as 0.1"),
       option("patience", "N", o.patience, "Stop after N epochs without a better validation; 0 never stops"),
+      option("checkpoint-every", "SECONDS", o.checkpoint_every,
+             "Save MODEL.checkpoint so often, for --resume (default 60)"),
       option("form", o.form, "perceptron: the mean weights (default), the best that it met, or the last"),
       option("target-error", "X", o.target_error, "delta: stop once an epoch's total squared error is under X"),
       option("distribution", "[COL=]KIND,...", o.bayes.distribution,
@@ -76,6 +78,7 @@ void check_ranges(const TrainOptions& o) {
   require("variance-floor", o.bayes.variance_floor, not_negative, "0 or more");
   require(
       "bins", o.bayes.bins, [](std::size_t n) { return n >= 2 && n <= 4096; }, "from 2 to 4096");
+  require("checkpoint-every", o.checkpoint_every, not_negative, "0 or more");
   require("l2", o.l2, not_negative, "0 or more");
   require("weight-decay", o.weight_decay, not_negative, "0 or more");
   require("momentum", o.momentum, share, "from 0 to below 1");

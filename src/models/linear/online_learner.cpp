@@ -121,7 +121,7 @@ void OnlineLearner::restore(Copy copy) {
   }
 }
 
-void OnlineLearner::average(const Feed& feed) { feed.average(units_.parameters()); }
+size_t OnlineLearner::average(const Feed& feed) { return feed.average(units_.parameters()); }
 
 void OnlineLearner::transfer(Archive& archive) {
   for (Units* units : {&units_, &model_.units}) {

@@ -24,7 +24,7 @@ class OnlineLearner : public Learner {
   double training_loss(size_t rows) override;
   void save(Copy copy) override;
   void restore(Copy copy) override;
-  void average(const Feed& feed) override;
+  size_t average(const Feed& feed) override;
   void transfer(Archive& archive) override;
 
   /// The lowest validation score of any epoch.

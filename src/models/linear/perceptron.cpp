@@ -49,9 +49,9 @@ class PerceptronLearner final : public OnlineLearner {
     mistakes_ = 0;
   }
 
-  void average(const Feed& feed) override {
-    OnlineLearner::average(feed);
-    if (timed_updates_) feed.average(timed_updates_->parameters());
+  size_t average(const Feed& feed) override {
+    const size_t bytes = OnlineLearner::average(feed);
+    return bytes + (timed_updates_ ? feed.average(timed_updates_->parameters()) : 0);
   }
 
   void transfer(Archive& archive) override {

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <utility>
 
-#include "core/archive.h"
 #include "core/errors.h"
 #include "kernels/loss.h"
 #include "kernels/online.h"
@@ -46,7 +45,7 @@ Units::Units(const ModelShape& shape)
       sparse(shape.sparse_inputs, units_for(shape), units_for(shape) == 1 ? 1 : padded_stride(units_for(shape))),
       bias(padded(units_for(shape))) {}
 
-std::array<std::span<float>, 3> Units::parameters() { return {storage_of(dense), storage_of(sparse), bias}; }
+std::array<std::span<float>, 3> Units::parameters() { return {dense.storage(), sparse.storage(), bias}; }
 
 void Units::sum(const Example& example, float* sums) const {
   if (sparse.rows() > 0 && count() == 1) {

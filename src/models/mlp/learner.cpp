@@ -95,11 +95,12 @@ void EnsembleLearner::restore(Copy copy) {
   for (Trainer& trainer : trainers_) trainer.restart();
 }
 
-void EnsembleLearner::average(const Feed& feed) {
+size_t EnsembleLearner::average(const Feed& feed) {
   std::vector<std::span<float>> weights;
   for (Network& net : model_.nets) std::ranges::copy(net.parameters(), std::back_inserter(weights));
-  feed.average(weights);
+  const size_t bytes = feed.average(weights);
   for (Trainer& trainer : trainers_) trainer.notice_weights();
+  return bytes;
 }
 
 void EnsembleLearner::transfer(Archive& archive) {

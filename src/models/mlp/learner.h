@@ -20,7 +20,7 @@ class EnsembleLearner final : public Learner {
   double training_loss(size_t rows) override;
   void save(Copy copy) override;
   void restore(Copy copy) override;
-  void average(const Feed& feed) override;
+  size_t average(const Feed& feed) override;
   void transfer(Archive& archive) override;
 
   /// The model as it stands.

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "core/archive.h"
 #include "core/huge_pages.h"
 #include "kernels/rows.h"
 
@@ -57,7 +56,7 @@ void Network::logits(const Features& features, RowList rows, MatrixView<float> o
 }
 
 std::vector<std::span<float>> Network::parameters() {
-  std::vector<std::span<float>> parts{storage_of(table)};
+  std::vector<std::span<float>> parts{table.storage()};
   for (Layer& layer : layers) parts.insert(parts.end(), {layer.weights.storage(), layer.bias});
   return parts;
 }
