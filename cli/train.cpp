@@ -7,6 +7,7 @@
 #include "command.h"
 #include "recall.h"
 #include "results.h"
+#include "spinet/batches.h"
 #include "spinet/dataset.h"
 #include "spinet/error.h"
 #include "spinet/output_file.h"
@@ -135,10 +136,13 @@ class TrainCommand : public Command {
     return reading;
   }
 
-  /// On all the test rows, also where training had only their sample.
+  /// On all the test rows, also where training had only their sample, unless they came through a pipe.
   Evaluation evaluate(const Model& model, const Dataset& test, Console& console) const {
     const Run run{.threads = console.run().threads, .memory = console.run().memory};
-    return model.evaluate(test.table(), run);
+    const bool is_whole = test.table().rows() == test.rows();
+    if (is_whole || test_ == "-" || std::filesystem::is_other(test_)) return model.evaluate(test.table(), run);
+    TableReader rows = reader_for(model, {test_}, beside(test_labels_), run);
+    return spinet::evaluate(model, rows, run);
   }
 
   void write_report(const Model& model, const Table& rows, bool trained_on, Console& console) const {

@@ -13,6 +13,7 @@
 #include "spinet/table_reader.h"
 #include "stream/row_hash.h"
 #include "stream/row_stream.h"
+#include "stream/shared_notices.h"
 
 namespace spinet {
 
@@ -130,16 +131,18 @@ Dataset::Contents read_training_files(const Paths& paths, const Resumption& resu
   Dataset::Contents contents{.reading = given_settings(given)};
   std::unique_ptr<RowStream>& stream = contents.stream;
   const auto find_labels = [&options](const Table& table) { return label_column(table, options); };
-  std::optional<Table> whole =
-      read_within(paths, reading_for_training(options, given), memory, run, [&](const Table& batch) {
-        if (kind.tasks.empty())
-          refuse("--model {} needs all rows in memory; give a larger --memory, or --rows", kind.name);
-        if (stream == nullptr) {
-          memory_budget(run, kLeastTrainingMemory + RowSampler::extra_memory(batch));
-          stream = std::make_unique<RowStream>(run.seed);
-        }
-        stream->add(batch, find_labels);
-      });
+  const auto add_to_stream = [&](const Table& batch) {
+    if (kind.tasks.empty()) refuse("--model {} needs all rows in memory; give a larger --memory, or --rows", kind.name);
+    if (stream == nullptr) {
+      memory_budget(run, kLeastTrainingMemory + RowSampler::extra_memory(batch));
+      stream = std::make_unique<RowStream>(run.seed);
+    }
+    stream->add(batch, find_labels);
+  };
+  std::optional<Table> whole;
+  with_shared_notices(run, [&](const Run& own) {
+    whole = read_within(paths, reading_for_training(options, given), memory, own, add_to_stream);
+  });
   if (whole) {
     contents.table = std::move(*whole);
     contents.rows = contents.table.rows();

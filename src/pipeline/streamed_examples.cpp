@@ -24,8 +24,8 @@ Table take_opening(const Table& sample, RowList rows) {
 
 LabelledFrame bind_opening(const Pipeline& pipeline, const Table& table, const TrainOptions& options,
                            const TrainingData& training) {
-  return {spinet::bind(pipeline.schema, table, {}),
-          training_targets(pipeline.target, table, options, training.class_factors)};
+  TargetBinder binder(pipeline.target, options.columns.weight);
+  return {spinet::bind(pipeline.schema, table, {}), training_targets(binder, table, options, training.class_factors)};
 }
 
 /// The memory that an example takes in a window, on average.

@@ -204,9 +204,9 @@ TrainingData prepare_training(const TrainingInput& input, const TrainOptions& op
   return result;
 }
 
-TargetValues training_targets(const TargetSpec& target, const Table& part, const TrainOptions& options,
+TargetValues training_targets(TargetBinder& binder, const Table& part, const TrainOptions& options,
                               std::span<const double> factors) {
-  TargetValues targets = spinet::bind(target, part, options.columns.weight, Run{});
+  TargetValues targets = binder.bind(part);
   refuse_new_classes(part, targets, options.resume != nullptr);
   weigh_rows(factors, targets);
   return targets;
@@ -216,9 +216,11 @@ void for_each_labelled_batch(const TrainingInput& input, const TrainingData& tra
                              const TrainOptions& options, const Run& run,
                              FunctionRef<void(const Table&, const LabelledFrame&)> visit) {
   InputBinder inputs(pipeline.schema);
+  TargetBinder targets(pipeline.target, options.columns.weight);
   input.stream->for_each_batch("encoding", run, [&](const Table& batch) {
-    visit(batch, {inputs.bind(batch), training_targets(pipeline.target, batch, options, training.class_factors)});
+    visit(batch, {inputs.bind(batch), training_targets(targets, batch, options, training.class_factors)});
   });
+  if (options.resume != nullptr) inputs.finish(run);  // a new schema's summary has said it all
 }
 
 LabelledFrame bind_labelled(const Pipeline& pipeline, const Table& table, const Run& run) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "data/split.h"
+#include "data/target_binder.h"
 #include "pipeline/pipeline.h"
 
 // The steps that every supervised kind takes before and after it fits.
@@ -32,7 +33,7 @@ TrainingData prepare_training(const TrainingInput& input, const TrainOptions& op
                               double validation_share, const Run& run, Pipeline& pipeline);
 
 /// The targets of some of the training rows, with the class factors. Those with a weight of 0 are left out.
-TargetValues training_targets(const TargetSpec& target, const Table& part, const TrainOptions& options,
+TargetValues training_targets(TargetBinder& binder, const Table& part, const TrainOptions& options,
                               std::span<const double> factors);
 
 /// Visits this rank's batches of a stream, each with its bound rows.

@@ -1,5 +1,6 @@
 """Training on many files, on more rows than the memory holds, from a checkpoint, and on several ranks."""
 
+import json
 import os
 import signal
 import subprocess
@@ -152,6 +153,18 @@ def test_what_the_sample_misses_is_still_known(spinet):
     frame.to_csv(spinet.folder / "data.csv", index=False)
     message = spinet.refusal("train", "data.csv", "--target", "y", *SMALL, "-o", "m")
     assert "line 345680" in message and "12 kg" in message
+
+
+def test_long_runs_of_rows_without_a_target_or_a_weight_are_passed_over(spinet):
+    rows = np.arange(600_000)
+    frame = pd.DataFrame({"x": rows % 1009, "w": rows // 200_000 % 2, "y": np.where(rows % 1009 > 500, "a", "b")})
+    frame.loc[400_000:, "y"] = ""
+    frame.to_csv(spinet.folder / "data.csv", index=False)
+    line = ["train", "data.csv", "--target", "y", "--weight", "w", "--model", "delta", "--epochs", 2, *SMALL]
+    done = spinet(*line, "--test", "data.csv", "-o", "m", "--json")
+    assert "streamed" in done.stderr and "skipped 200000 rows with no target" in done.stderr
+    result = json.loads(done.stdout)
+    assert result["rows"] == 200_000 and result["test"]["rows"] == 400_000 and result["test"]["accuracy"] > 0.99
 
 
 def test_the_cache_has_no_name_and_a_bad_folder_is_named(spinet, files):
