@@ -74,7 +74,7 @@ def test_many_files_that_fit_give_the_model_of_one(spinet, files):
     [
         ("y", "--epochs 3 --hidden 32"),
         ("amount", "--epochs 3 --hidden 32"),
-        ("y", "--recipe plain --hidden 32 --epochs 3 --schedule linear --class-weight balanced"),
+        ("y", "--recipe plain --hidden 32 --epochs 3 --schedule linear --class-weight class0=2"),
         ("y", "--model perceptron --epochs 3"),
         ("amount", "--model delta --epochs 3"),
         ("y", "--epochs 2 --hidden 32 --split-by shop"),
@@ -169,7 +169,7 @@ def test_long_runs_of_rows_without_a_target_or_a_weight_are_passed_over(spinet):
 
 def test_the_cache_has_no_name_and_a_bad_folder_is_named(spinet, files):
     (spinet.folder / "cache").mkdir()
-    line = ["train", files / "sorted.csv", "--target", "y", *SMALL, "--epochs", 1000, "-o", "m.spinet"]
+    line = ["train", files / "sorted.csv", "--target", "y", *SMALL, "--hidden", 16, "--epochs", 1000, "-o", "m.spinet"]
     environment = os.environ | {"TMPDIR": str(spinet.folder / "cache")}
     with subprocess.Popen(spinet.line(*line), cwd=spinet.folder, stderr=subprocess.PIPE, env=environment) as process:
         assert any(b"epoch" in text for text in process.stderr)
