@@ -284,3 +284,14 @@ def test_info_describes_the_model(spinet):
     assert info["labels"] == ["cat", "dog", "eel"]
     assert info["tensors"]["net0.layer1.weight"] == [7, 5]
     assert "7,5" in spinet("info", "m.spinet").stdout
+
+
+def test_the_delta_rule_learns_from_far_more_columns_than_rows(spinet):
+    random = np.random.default_rng(0)
+    y = np.arange(140) % 2
+    x = random.normal(size=(140, 5000)) + 0.3 * y[:, None] * random.normal(size=5000)
+    for name, part in {"train": slice(40), "test": slice(40, None)}.items():
+        np.save(spinet.folder / name, x[part])
+        np.save(spinet.folder / f"{name}-y", y[part])
+    files = ["train.npy", "--labels", "train-y.npy", "--test", "test.npy", "--test-labels", "test-y.npy"]
+    assert spinet.json("train", *files, "--model", "delta", "-o", "m")["test"]["accuracy"] > 0.97

@@ -73,10 +73,13 @@ class DeltaLearner final : public OnlineLearner {
     const WeightStart start(job_.options.init.empty() ? "uniform:0.1" : job_.options.init);
     Random random(job_.run.seed, "start");
     // A rare word would keep its random start for good, so sparse inputs start at zero unless a start is asked for.
+    // So do very many numbers, whose random weights would add up to more than the rows can ever undo.
+    constexpr size_t kMostDrawnNumbers = 200;
     const bool draws_all = !job_.options.init.empty() || job_.options.recipe == Recipe::plain;
+    const size_t drawn_numbers = units_.dense.cols() <= kMostDrawnNumbers ? units_.dense.cols() : 0;
     for (size_t unit = 0; unit < units_.count(); ++unit) {
       units_.bias[unit] = start.bias(random);
-      for (size_t input = 0; input < (draws_all ? units_.inputs() : units_.dense.cols()); ++input) {
+      for (size_t input = 0; input < (draws_all ? units_.inputs() : drawn_numbers); ++input) {
         units_.weight(unit, input) = start.weight(random, units_.inputs(), units_.count());
       }
     }

@@ -152,7 +152,9 @@ std::unique_ptr<Predictor> load_linear(const State& state, const ModelShape& sha
 LoopOptions linear_loop(const FitJob& job, double default_rate, Schedule default_schedule) {
   constexpr size_t kRowsSeen = 300'000;
   constexpr size_t kRowsBetweenAverages = 4096;
-  const size_t epochs = std::clamp<size_t>(kRowsSeen / job.rows, 10, 1000);
+  constexpr size_t kAmpleRows = 10'000'000;  // one layer has settled by then
+  const size_t least_epochs = std::clamp<size_t>(kAmpleRows / job.rows, 3, 10);
+  const size_t epochs = std::clamp<size_t>(kRowsSeen / job.rows, least_epochs, 1000);
   return {.epochs = job.options.epochs.value_or(epochs),
           .learning_rate = job.options.learning_rate.value_or(default_rate),
           .schedule = job.options.schedule.value_or(default_schedule),
