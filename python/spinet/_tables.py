@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,6 +14,9 @@ from . import _spinet
 Array: TypeAlias = NDArray[Any]
 Data: TypeAlias = Any
 """An array or nested lists, a SciPy sparse matrix, or a pandas or polars frame."""
+
+_CELLS_TOGETHER = 1 << 20
+_LEAST_TOGETHER = 8
 
 
 class Cells(NamedTuple):
@@ -88,6 +92,17 @@ def _pandas_cells(column: Any) -> Cells:
     return Cells(codes, list(map(str, levels.tolist())), "categories" if is_category else None)
 
 
+def _pandas_columns(X: Data, places: Sequence[int]) -> Iterator[Cells]:
+    """Neighbouring short columns of numbers are fetched together: a call for each would cost more than its cells."""
+    is_number, most = [dtype.kind in "biuf" for dtype in X.dtypes], _CELLS_TOGETHER // max(len(X), 1) + 1
+    for (numeric, _), run in groupby(places, lambda place: (is_number[place], place // most)):
+        part = list(run)
+        if numeric and len(part) >= _LEAST_TOGETHER:
+            yield from map(Cells, X.iloc[:, part].to_numpy(np.float64, na_value=np.nan).T)
+        else:
+            yield from (_pandas_cells(X.iloc[:, place]) for place in part)
+
+
 def _polars_cells(column: Any) -> Cells:
     polars = sys.modules["polars"]
     if column.dtype.is_numeric() or column.dtype == polars.Boolean:
@@ -104,7 +119,7 @@ def columns_of(X: Data, places: Sequence[int]) -> Iterator[Cells]:
     """Of a frame, an array or a sparse matrix."""
     library = _library_of(X)
     if library == "pandas":
-        return (_pandas_cells(X.iloc[:, place]) for place in places)
+        return _pandas_columns(X, places)
     if library == "polars":
         return (_polars_cells(X.to_series(place)) for place in places)
     array = X.toarray() if sparse.issparse(X) else X

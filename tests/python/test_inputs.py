@@ -127,3 +127,15 @@ def test_labels_come_back_as_given(kind, labels):
     assert np.array_equal(model.classes_, np.unique(y))
     assert model.score(X, y) > 0.9
     assert model.partial_fit(X, y).score(X, y) > 0.9
+
+
+def test_a_wide_frame_of_mixed_numbers_gives_what_its_doubles_do():
+    random = np.random.default_rng(0)
+    doubles = pd.DataFrame(random.integers(5, size=(60, 24)).astype(float)).add_prefix("x")
+    doubles["x3"] = doubles["x3"] % 2
+    doubles.loc[::7, ["x1", "x2"]] = np.nan
+    doubles.insert(12, "shop", random.choice(["a", "b"], 60))
+    mixed = doubles.astype({"x0": "int8", "x1": "Int64", "x2": "Float32", "x3": "bool", "x20": "uint64"})
+    y = random.normal(size=60)
+    expected = spinet.DeltaRegressor().fit(as_polars(doubles), y).predict(as_polars(doubles))
+    assert np.array_equal(spinet.DeltaRegressor().fit(mixed, y).predict(mixed), expected)
