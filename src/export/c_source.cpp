@@ -120,7 +120,10 @@ std::string c_number(double value, CType type) {
 }
 
 std::string CSource::fill(std::string_view pattern, Values values) const {
+  std::size_t likely_size = 2 * pattern.size();
+  for (const auto& value : values) likely_size += value.second.size();
   std::string text;
+  text.reserve(likely_size);
   for (std::size_t at = 0; at < pattern.size(); ++at) {
     if (pattern.substr(at, 2) == "@@") {
       for (const char c : prefix_) text += is_lower_letter(c) ? static_cast<char>(c - 'a' + 'A') : c;

@@ -46,7 +46,8 @@ class CSource {
   /// A prefixed name that no table has.
   std::string unique(const std::string& name);
 
-  const std::string& definitions() const { return definitions_; }
+  /// They are moved out, since they can take hundreds of megabytes.
+  std::string take_definitions() { return std::move(definitions_); }
   /// With pointers of 4 bytes.
   std::size_t table_bytes() const { return table_bytes_; }
 

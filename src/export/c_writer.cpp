@@ -109,7 +109,7 @@ class CWriter {
                           {"outputs", fmt::to_string(graph_.pipeline->target.outputs())},
                           {"types", types()},
                           {"signature", signature()},
-                          {"definitions", source().definitions()},
+                          {"definitions", source().take_definitions()},
                           {"body", body_.code + (graph_.classifies() ? source().fill(kBestClass) : "")},
                           {"main", main}});
   }

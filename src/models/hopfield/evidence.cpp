@@ -81,14 +81,17 @@ std::vector<Candidate> Evidence::rank(std::span<const std::uint32_t> distances, 
     double weight;
   };
   std::vector<Entry> entries;
+  std::vector<double> weights;  // by further flips
   double total = 0;
   for (size_t k = 0; k < distances.size(); ++k) {
     if (distances[k] > reach) continue;
-    entries.push_back({k, distances[k], std::exp(per_flip * static_cast<double>(distances[k] - least))});
-    total += entries.back().weight;
+    const size_t flips = distances[k] - least;
+    while (weights.size() <= flips) weights.push_back(std::exp(per_flip * static_cast<double>(weights.size())));
+    entries.push_back({k, distances[k], weights[flips]});
+    total += weights[flips];
   }
-  std::ranges::sort(entries, {},
-                    [&](const Entry& e) { return std::tuple(classes_[e.pattern], e.distance, e.pattern); });
+  const auto by_label = [&](const Entry& e) { return std::tuple(classes_[e.pattern], e.distance, e.pattern); };
+  if (!std::ranges::is_sorted(entries, {}, by_label)) std::ranges::sort(entries, {}, by_label);  // labels repeat
   size_t labels = 0;
   for (const Entry entry : entries) {
     if (labels > 0 && same_label(entries[labels - 1].pattern, entry.pattern)) {
