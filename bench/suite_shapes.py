@@ -1,7 +1,7 @@
 """Each supervised model with its defaults on odd shapes: the command, the package, and scikit-learn's like model.
 
-A ratio compares `fit` from memory; scikit-learn gets its inputs encoded beforehand. "Command" is the whole process,
-with reading and saving, and "one row" the whole process of `spinet predict`.
+A ratio compares `fit` from memory; scikit-learn's time includes encoding the same frame. "Command" is the whole
+process, with reading and saving, and "one row" the whole process of `spinet predict`.
 """
 
 import json
@@ -11,6 +11,8 @@ import sys
 import tempfile
 import time
 import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +37,14 @@ OURS = {
 }
 
 
+def seconds_of(work: Callable[[], object]) -> float:
+    """Short work is done again, warm."""
+    start = time.perf_counter()
+    work()
+    seconds = time.perf_counter() - start
+    return seconds if seconds > 0.5 else best_seconds(work, repeats=1)
+
+
 def encoded(x: Any) -> Any:
     if not isinstance(x, pl.DataFrame):
         return x if sparse.issparse(x) else x.astype(np.float32) / 255
@@ -54,20 +64,20 @@ def peer_for(model: str, x: Any) -> Any:
     }[model]
 
 
-def fit_peer(model: str, x: Any, y: Any, cut: int) -> tuple[float, float] | None:
-    """Its seconds and accuracy, unless it takes too long."""
+def fit_peer(model: str, rows: Any, x: Any, y: Any, cut: int) -> tuple[float, float] | None:
+    """Its seconds and accuracy, unless it takes too long. `x` holds all rows, encoded."""
     peer, (answers, sender) = peer_for(model, x), multiprocessing.Pipe(duplex=False)
-    rows = x[:cut]
 
     def work() -> None:
-        start = time.perf_counter()
-        peer.fit(rows, y[:cut])
-        sender.send(time.perf_counter() - start)
+        encoding, inputs = seconds_of(partial(encoded, rows)), x[:cut]
+        sender.send(encoding)
+        sender.send(encoding + seconds_of(partial(peer.fit, inputs, y[:cut])))
         sender.send(peer.score(x[cut:], y[cut:]))
 
     child = multiprocessing.get_context("fork").Process(target=work)
     child.start()
     sender.close()
+    answers.recv()  # the fit starts
     result = (answers.recv(), answers.recv()) if answers.poll(PEER_SECONDS) else None
     child.kill()
     return result
@@ -92,12 +102,8 @@ def compare(x: Any, y: Any, folder: Path) -> None:
     files = [write(x[part], y[part], folder / name) for name, part in parts.items()]
     rows, peer_x = x[:cut], encoded(x)
     for model, estimator in OURS.items():
-        start = time.perf_counter()
-        estimator().fit(rows, y[:cut])
-        ours = time.perf_counter() - start
-        if ours < 0.5:
-            ours = best_seconds(lambda: estimator().fit(rows, y[:cut]), repeats=1)  # noqa: B023
-        peer = fit_peer(model, peer_x, y, cut)
+        ours = seconds_of(partial(estimator().fit, rows, y[:cut]))
+        peer = fit_peer(model, rows, peer_x, y, cut)
         theirs = f"{peer[0]:.3f} s, accuracy {peer[1]:.3f}" if peer else f"stopped at {PEER_SECONDS} s"
         detail = f"Python {ours:.3f} s; {run_command(model, files, folder / 'model')}; scikit-learn {theirs}"
         report(f"  {model}{'' if peer else ', at least'}", (peer[0] if peer else PEER_SECONDS) / ours, None, detail)
