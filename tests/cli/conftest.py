@@ -8,6 +8,16 @@ import pytest
 
 COMMAND = Path(os.environ.get("SPINET_COMMAND", Path(__file__).resolve().parents[2] / "build/release/spinet"))
 
+HAS_MPI = shutil.which("mpirun") and (COMMAND.parent / "spinet-mpi.so").exists()
+
+
+def mpirun_line(count, **changes):
+    launcher = "mpirun --allow-run-as-root --oversubscribe --bind-to none --timeout 120"
+    # Shared memory and loopback alone. That also saves the search for network cards, and a pause before each kill.
+    settings = {"pml": "ob1", "btl": "self,vader", "oob_tcp_if_include": "lo", "odls_base_sigkill_timeout": 0}
+    words = [str(word) for name, value in (settings | changes).items() for word in ("--mca", name, value)]
+    return [*launcher.split(), *words, "-n", str(count)]
+
 
 class Spinet:
     """Runs the command in a scratch folder."""
@@ -47,17 +57,9 @@ def spinet(tmp_path):
 @pytest.fixture
 def mpirun(tmp_path):
     """`mpirun(4)` is like the fixture `spinet`, with the command as four ranks. A hang ends as a failure."""
-    if not shutil.which("mpirun") or not (COMMAND.parent / "spinet-mpi.so").exists():
+    if not HAS_MPI:
         pytest.skip("needs Open MPI's mpirun, and a build with MPI")
-    launcher = "mpirun --allow-run-as-root --oversubscribe --bind-to none --timeout 120"
-    # Shared memory and loopback alone. That also saves the search for network cards, and a pause before each kill.
-    settings = {"pml": "ob1", "btl": "self,vader", "oob_tcp_if_include": "lo", "odls_base_sigkill_timeout": 0}
-
-    def on_ranks(count, **changes):
-        words = [word for name, value in (settings | changes).items() for word in ("--mca", name, value)]
-        return Spinet(tmp_path, [*launcher.split(), *words, "-n", count])
-
-    return on_ranks
+    return lambda count, **changes: Spinet(tmp_path, mpirun_line(count, **changes))
 
 
 @pytest.fixture(scope="session")

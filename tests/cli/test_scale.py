@@ -206,7 +206,7 @@ def kill_after_checkpoints(runner, line, checkpoint, count):
         (1, "--epochs 3 --hidden 16 --memory 64M"),
         (
             1,
-            "--epochs 6 --recipe plain --hidden 8 --optimizer sgd --schedule bold-driver --batch-size 5000 --memory 64M",
+            "--epochs 6 --recipe plain --hidden 8 --optimizer sgd --schedule bold-driver --batch-size 900 --memory 64M",
         ),
         (1, "--epochs 20 --model perceptron --memory 64M"),
         (1, "--epochs 20 --model delta --schedule plateau --patience 9"),
