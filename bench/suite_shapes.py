@@ -64,20 +64,18 @@ def peer_for(model: str, x: Any) -> Any:
     }[model]
 
 
-def fit_peer(model: str, rows: Any, x: Any, y: Any, cut: int) -> tuple[float, float] | None:
-    """Its seconds and accuracy, unless it takes too long. `x` holds all rows, encoded."""
+def fit_peer(model: str, x: Any, y: Any, cut: int) -> tuple[float, float] | None:
+    """Its seconds and accuracy, unless it takes too long."""
     peer, (answers, sender) = peer_for(model, x), multiprocessing.Pipe(duplex=False)
+    rows = x[:cut]
 
     def work() -> None:
-        encoding, inputs = seconds_of(partial(encoded, rows)), x[:cut]
-        sender.send(encoding)
-        sender.send(encoding + seconds_of(partial(peer.fit, inputs, y[:cut])))
+        sender.send(seconds_of(partial(peer.fit, rows, y[:cut])))
         sender.send(peer.score(x[cut:], y[cut:]))
 
     child = multiprocessing.get_context("fork").Process(target=work)
     child.start()
     sender.close()
-    answers.recv()  # the fit starts
     result = (answers.recv(), answers.recv()) if answers.poll(PEER_SECONDS) else None
     child.kill()
     return result
@@ -101,12 +99,14 @@ def compare(x: Any, y: Any, folder: Path) -> None:
     parts = {"train": slice(cut), "test": slice(cut, None), "row": slice(cut, cut + 1)}
     files = [write(x[part], y[part], folder / name) for name, part in parts.items()]
     rows, peer_x = x[:cut], encoded(x)
+    encoding = seconds_of(partial(encoded, rows))  # here, since polars hangs in a forked process
     for model, estimator in OURS.items():
         ours = seconds_of(partial(estimator().fit, rows, y[:cut]))
-        peer = fit_peer(model, rows, peer_x, y, cut)
-        theirs = f"{peer[0]:.3f} s, accuracy {peer[1]:.3f}" if peer else f"stopped at {PEER_SECONDS} s"
-        detail = f"Python {ours:.3f} s; {run_command(model, files, folder / 'model')}; scikit-learn {theirs}"
-        report(f"  {model}{'' if peer else ', at least'}", (peer[0] if peer else PEER_SECONDS) / ours, None, detail)
+        peer = fit_peer(model, peer_x, y, cut)
+        seconds = encoding + (peer[0] if peer else PEER_SECONDS)
+        theirs = f"{seconds:.4f} s, accuracy {peer[1]:.3f}" if peer else f"stopped at {seconds:.0f} s"
+        detail = f"Python {ours:.4f} s; {run_command(model, files, folder / 'model')}; scikit-learn {theirs}"
+        report(f"  {model}{'' if peer else ', at least'}", seconds / ours, None, detail)
 
 
 def main() -> None:
