@@ -2,8 +2,8 @@
 
 #include "core/errors.h"
 #include "data/file_layout.h"
-#include "data/long_lists.h"
 #include "formats/safetensors.h"
+#include "pipeline/long_lists.h"
 #include "pipeline/pipeline.h"
 
 namespace spinet {

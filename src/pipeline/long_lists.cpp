@@ -1,13 +1,13 @@
-#include "data/long_lists.h"
+#include "pipeline/long_lists.h"
 
 #include <fmt/format.h>
-#include <utf8proc.h>
 
 #include <algorithm>
 #include <limits>
 
 #include "core/errors.h"
 #include "data/text_index.h"
+#include "formats/csv/chunk.h"
 
 namespace spinet {
 namespace {
@@ -17,22 +17,14 @@ constexpr size_t kLongestShortList = 1000;
 std::string bytes_key(size_t input) { return fmt::format("input{}.categories", input); }
 std::string ends_key(size_t input) { return fmt::format("input{}.category_ends", input); }
 
-bool is_valid_utf8(std::string_view text) {
-  const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
-  for (utf8proc_ssize_t at = 0, size = 0; at < std::ssize(text); at += size) {
-    utf8proc_int32_t code = 0;
-    size = bytes[at] < 0x80 ? 1 : utf8proc_iterate(bytes + at, std::ssize(text) - at, &code);
-    if (size <= 0) return false;
-  }
-  return true;
-}
+bool is_sound_text(std::string_view text) { return find_invalid_text(text) == text.npos; }
 
 }  // namespace
 
 void store_long_lists(Schema& schema, State& state) {
   for (size_t input = 0; input < schema.inputs.size(); ++input) {
     std::vector<std::string>& list = schema.inputs[input].categories;
-    if (list.size() <= kLongestShortList || !std::ranges::all_of(list, is_valid_utf8)) continue;
+    if (list.size() <= kLongestShortList || !std::ranges::all_of(list, is_sound_text)) continue;
     std::vector<std::uint8_t> bytes;
     std::vector<std::int32_t> ends;
     for (const std::string& text : list) {
@@ -56,13 +48,14 @@ void load_long_lists(Schema& schema, State& state) {
     };
     const auto bytes = state.values<std::uint8_t>(bytes_key(input), {state.extent(bytes_key(input), 0)});
     const auto ends = state.values<std::int32_t>(ends_key(input), {state.extent(ends_key(input), 0)});
+    const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    require(is_sound_text(text));
     spec.categories.reserve(ends.size());
     std::int32_t start = 0;
     for (const std::int32_t end : ends) {
       require(start < end && end <= std::ssize(bytes));
-      const std::string_view text(reinterpret_cast<const char*>(&bytes[start]), end - start);
-      require(is_valid_utf8(text));
-      spec.categories.emplace_back(text);
+      require(end == std::ssize(bytes) || (bytes[end] & 0xc0) != 0x80);  // not within a character
+      spec.categories.emplace_back(text.substr(start, end - start));
       start = end;
     }
     const bool ascends = std::ranges::adjacent_find(spec.categories, std::greater_equal()) == spec.categories.end();
