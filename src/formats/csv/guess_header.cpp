@@ -51,13 +51,17 @@ Evidence compare_with_rows_below(const Sample& sample, size_t h) {
   size_t numbers = 0;
   size_t recurring = 0;
   size_t unlike_categories = 0;
+  std::vector<const SampleRow*> others;
+  for (const SampleRow& other : below) {
+    if (other.cells != row.cells) others.push_back(&other);
+  }
   for (size_t c = 0; c < row.cells.size(); ++c) {
     size_t balance = below.size();  // up for each number, down for each word
     std::set<std::string_view> distinct;
-    for (const SampleRow& other : below) {
-      if (c >= other.cells.size() || other.cells == row.cells || is_missing_mark(other.cells[c])) continue;
-      could_be_number(other.cells[c]) ? ++balance : --balance;
-      distinct.insert(other.cells[c]);
+    for (const SampleRow* other : others) {
+      if (c >= other->cells.size() || is_missing_mark(other->cells[c])) continue;
+      could_be_number(other->cells[c]) ? ++balance : --balance;
+      distinct.insert(other->cells[c]);
     }
     if (balance > below.size()) {
       words += is_word(row.cells[c]) ? 1 : 0;
