@@ -66,6 +66,7 @@ class ArraySource : public TableSource {
         options_(reading.options),
         run_(reading.run),
         wanted_(std::min(header_.shape[0], options_.rows.value_or(SIZE_MAX))) {
+    if (!options_.encoding.empty()) refuse("{} is an array, not text; leave out --encoding", input.name());
     double cols = 1;
     for (const size_t extent : std::span(header_.shape).subspan(1)) cols *= static_cast<double>(extent);
     if (wanted_ == 0 || !(cols > 0)) throw NoRows(input.name() + " holds an empty array");
