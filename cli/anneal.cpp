@@ -1,4 +1,5 @@
 #include "spinet/anneal.h"
+#include "output_guards.h"
 
 #include <fmt/format.h>
 

@@ -145,14 +145,4 @@ void check_writable(const std::string& path) {
   if (!path.empty() && !std::filesystem::is_other(path, absent)) OutputFile{path};  // a pipe can be opened only once
 }
 
-void refuse_overwriting(const std::string& output, std::initializer_list<std::string_view> inputs) {
-  std::error_code absent;
-  if (output == "-" || !std::filesystem::is_regular_file(output, absent)) return;
-  for (const std::string_view input : inputs) {
-    if (std::filesystem::equivalent(output, input == "-" ? "/dev/stdin" : input, absent)) {
-      throw InputError(fmt::format("the output {} is also an input; choose another name", output));
-    }
-  }
-}
-
 }  // namespace spinet::cli

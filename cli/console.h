@@ -1,7 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <initializer_list>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
@@ -63,8 +62,5 @@ class Console {
 
 /// Refuses a path that cannot be written, before a long job and not after it. Passes over an empty name.
 void check_writable(const std::string& path);
-
-/// Refuses an output path that names one of the inputs. Empty names are passed over.
-void refuse_overwriting(const std::string& output, std::initializer_list<std::string_view> inputs);
 
 }  // namespace spinet::cli

@@ -1,4 +1,5 @@
 #include "spinet/export.h"
+#include "output_guards.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,5 @@
 #include "command.h"
+#include "output_guards.h"
 #include "spinet/batches.h"
 #include "spinet/explain.h"
 #include "spinet/output_file.h"
@@ -28,6 +29,7 @@ class PredictCommand : public Command {
   void run(Console& console) override {
     for (const std::filesystem::path& data : data_)
       refuse_overwriting(output_, {model_, data.native(), reading_.labels});
+    refuse_answers_over_data(output_, data_);
     const Model model = Model::load(model_);
     if (explains_ && !answers_.reasons) answers_.reasons = kUsualReasons;
     answers_.keep = reading_.keep_text;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "command.h"
+#include "output_guards.h"
 #include "spinet/error.h"
 
 namespace spinet::cli {
@@ -24,20 +25,23 @@ RecallServer recall_server(const Model& model) {
 class RecallCommand : public Command {
  public:
   Usage usage() override {
-    return {"recall",
-            "Repair noisy patterns, or fill in empty cells",
-            "spinet recall letters.spinet smudged.csv -o repaired.png",
-            {option("MODEL", "FILE", model_, "A Hopfield memory or a Boltzmann machine"),
-             option("PROBES", "FILE", probes_, "A table, images or text grids; an empty cell is unknown")},
-            {{"Output",
-              {option("output", "FILE", output_, "Where to write: CSV, or pictures for a .png name"),
-               option("width", "N", width_, "Pixels in a row of a picture, where the patterns came from a table")}},
-             {"Recall", options_of(options_)},
-             {"Reading", options_of(reading_)}}};
+    return {
+        "recall",
+        "Repair noisy patterns, or fill in empty cells",
+        "spinet recall letters.spinet smudged.csv -o before-after.png",
+        {option("MODEL", "FILE", model_, "A Hopfield memory or a Boltzmann machine"),
+         option("PROBES", "FILE", probes_,
+                "A table, an image, a folder of images or text grids; an empty cell is unknown")},
+        {{"Output",
+          {option("output", "FILE", output_, "Where to write: CSV, or for a .png name each probe beside its result"),
+           option("width", "N", width_, "Pixels in a row of a picture, where the patterns came from a table")}},
+         {"Recall", options_of(options_)},
+         {"Reading", options_of(reading_)}}};
   }
 
   void run(Console& console) override {
     refuse_overwriting(output_, {model_, probes_, reading_.labels});
+    refuse_other_pictures(output_);
     const Model model = Model::load(model_);
     const RecallServer serve = recall_server(model);
     serve({model, model.read(probes_, reading_, console.run()), options_, output_, width_}, console);

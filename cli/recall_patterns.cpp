@@ -9,6 +9,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "output_guards.h"
 #include "recall.h"
 #include "spinet/csv_writer.h"
 #include "spinet/error.h"
@@ -231,8 +232,7 @@ class DrawnResults final : public ResultWriter {
 };
 
 std::unique_ptr<ResultWriter> file_writer(const RecallRequest& request) {
-  std::string extension = std::filesystem::path(request.output).extension();
-  std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
+  const std::string extension = extension_of(request.output);
   if (extension == ".png") return std::make_unique<PngResults>(request, request.output);
   if (extension == ".json") return std::make_unique<JsonResults>(request, request.output);
   return std::make_unique<CsvResults>(request, request.output);
@@ -253,8 +253,10 @@ void recall_patterns(const RecallRequest& request, Console& console) {
   Run run = console.run();
   if (isatty(STDOUT_FILENO) != 0 && (request.output == "-" || console.wants_json())) run.on_progress = nullptr;
   std::array<std::size_t, names_of(Outcome{}).size()> counts{};
+  std::string only_label;
   recall_each(request.model, request.probes, request.options, run, [&](const Recollection& result) {
     ++counts[static_cast<std::size_t>(result.outcome)];
+    if (request.probes.rows() == 1) only_label = fmt::format("; label: {}", result.label());
     for (const auto& writer : writers) writer->write(result);
   });
   for (const auto& writer : writers) writer->commit();
@@ -262,7 +264,7 @@ void recall_patterns(const RecallRequest& request, Console& console) {
   for (std::size_t k = 0; k < counts.size(); ++k) {
     if (counts[k] > 0) parts.push_back(fmt::format("{} {}", counts[k], names_of(Outcome{})[k]));
   }
-  console.notice(fmt::format("outcomes: {}", fmt::join(parts, ", ")));
+  console.notice(fmt::format("outcomes: {}{}", fmt::join(parts, ", "), only_label));
 }
 
 }  // namespace spinet::cli

@@ -1,4 +1,5 @@
 #include "spinet/report.h"
+#include "output_guards.h"
 
 #include <fmt/format.h>
 

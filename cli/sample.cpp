@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "command.h"
+#include "output_guards.h"
 #include "spinet/boltzmann.h"
 #include "spinet/error.h"
 #include "table_output.h"
@@ -23,6 +24,7 @@ class SampleCommand : public Command {
 
   void run(Console& console) override {
     refuse_overwriting(output_, {model_});
+    refuse_other_pictures(output_);
     if (width_ && !names_png(output_)) throw InputError("--width shapes pictures; give -o a name that ends in .png");
     const Model model = Model::load(model_);
     OutputFile file(output_);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "output_guards.h"
 #include "spinet/boltzmann.h"
 #include "spinet/error.h"
 #include "spinet/image_sheet.h"
@@ -65,11 +66,7 @@ void drain(std::string& text, OutputFile& file) {
   text.clear();
 }
 
-bool names_png(const std::string& path) {
-  std::string extension = std::filesystem::path(path).extension();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return extension == ".png";
-}
+bool names_png(const std::string& path) { return extension_of(path) == ".png"; }
 
 std::string table_sheet(const Model& model, const Table& table, std::optional<std::size_t> width) {
   const MatrixView<const float> block = float_block(table);

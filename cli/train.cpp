@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "command.h"
+#include "output_guards.h"
 #include "recall.h"
 #include "results.h"
 #include "spinet/batches.h"
@@ -121,9 +122,14 @@ class TrainCommand : public Command {
       if (&input != &inputs.back()) refuse_overwriting(options_.checkpoint, {input});
       if (!report_.empty()) check_report_path(report_, output_, {input});
     }
+    refuse_model_over_data(output_, data_);
     if (!console.leads()) return;
     for (const std::string& path : {output_, report_}) check_writable(path);
-    if (resume_.empty() && std::filesystem::is_regular_file(options_.checkpoint)) {
+    const bool has_checkpoint = std::filesystem::is_regular_file(options_.checkpoint);
+    if (has_checkpoint && resume_ == output_ && !std::filesystem::exists(resume_))
+      throw InputError(
+          fmt::format("there is no {}; to finish its run, give --resume {}", resume_, options_.checkpoint));
+    if (has_checkpoint && resume_.empty()) {
       console.notice(
           fmt::format("This run starts afresh; --resume {} would finish an earlier one.", options_.checkpoint));
     }

@@ -18,6 +18,8 @@ struct ExpectedColumns {
   std::vector<std::string> numbers;  ///< Columns that hold numbers; any other cell in them is refused.
   std::vector<std::string> text;     ///< Columns that are text, however their cells look.
   std::vector<std::string> targets;  ///< Columns that a file with no header may lack. They keep their spelling.
+  /// Set where rows of one text may come with or without their label: the classes, which tell the two apart.
+  std::optional<std::vector<std::string>> labels;
 };
 
 /// How to read a data file. Whatever is unset is recognised from the file.

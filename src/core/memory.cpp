@@ -66,8 +66,7 @@ std::size_t free_memory() {
 std::size_t memory_budget(const Run& run, std::size_t least) {
   if (run.memory == 0) return std::max(least, free_memory() / 2);
   if (run.memory < least) {
-    refuse("--memory: {:.3g}M is too little to work in; give {}M or more", static_cast<double>(run.memory) / 1e6,
-           (least + 999'999) / 1'000'000);
+    refuse("--memory: {} bytes are too little to work in; give {}M or more", run.memory, (least + 999'999) / 1'000'000);
   }
   return run.memory;
 }

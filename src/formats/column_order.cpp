@@ -75,6 +75,8 @@ void ColumnOrder::arrange(Table& table, bool for_model) const {
       arranged.push_back(std::move(table.columns[*c]));
       arranged.back().name = known.name;
     } else if (!for_model) {
+      if (table.has_header && known.name == "1")
+        refuse("{} has a header, and {} has none; name the file with the header first", table.source, *source_);
       refuse("{} lacks the column '{}', which {} has. {}", table.source, known.name, *source_,
              table.columns.empty() ? "It has no named columns" : "Its columns are " + lookup.list_names());
     }

@@ -9,7 +9,8 @@
 namespace spinet {
 namespace {
 
-// Up to three columns could be a matrix or an edge list. Blanks between whole numbers speak for edges.
+// Up to three columns could be a matrix or an edge list. Commas speak for a matrix, and so does symmetry or
+// an empty triangle; blanks between whole numbers speak for edges.
 bool is_small_matrix(ProblemLines lines) {
   const std::size_t size = lines.width();
   const bool delimited = lines.is_delimited();
@@ -24,11 +25,12 @@ bool is_small_matrix(ProblemLines lines) {
     }
   }
   if (!lines.at_end()) return false;
-  if (!could_be_edges || !delimited) return !could_be_edges;
+  if (!could_be_edges || size == 2) return !could_be_edges || delimited;
   const std::array upper{cells[0][1], cells[0][2], cells[1][2]};
   const std::array lower{cells[1][0], cells[2][0], cells[2][1]};
   constexpr std::array<double, 3> kZeros{};
-  if (size == 2 || upper == lower || upper == kZeros || lower == kZeros) return true;
+  const bool is_regular = upper == lower || upper == kZeros || lower == kZeros;
+  if (is_regular == delimited) return delimited;
   refuse("{} could be a 3 x 3 matrix or three edges; give --format matrix or --format edges", lines.source());
 }
 
@@ -52,6 +54,7 @@ Problem read_problem_file(const std::filesystem::path& path, const ProblemOption
       if (bytes.find('\0') != bytes.npos) refuse("{} is not UTF-8 text or a .npy array; save it as one", input.name());
     };
     require_text(head);
+    if (trim(head).starts_with("[[")) refuse("{}: write the matrix a row to a line, without brackets", input.name());
     const std::string text = input.read_all();
     require_text(text);
     const ProblemLines lines(text, input.name());

@@ -126,7 +126,7 @@ bool may_be_safetensors(std::string_view head) { return head.size() <= kLengthBy
 
 Tensors read_safetensors(std::string_view bytes, Json& description) {
   if (bytes.size() <= kLengthBytes) refuse("it is truncated: it has only {} bytes", bytes.size());
-  if (!may_be_safetensors(bytes)) refuse("it is not a spinet model file");
+  if (!may_be_safetensors(bytes)) refuse("it is not a spinet model file. The model comes before the data");
   std::uint64_t length = 0;
   std::memcpy(&length, bytes.data(), kLengthBytes);
   if (length > bytes.size() - kLengthBytes) {

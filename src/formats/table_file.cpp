@@ -14,6 +14,7 @@ void refuse_foreign_format(std::string_view head, const std::string& name) {
   if (head.starts_with("PK\x03\x04") || head.starts_with("\xD0\xCF\x11\xE0")) {
     refuse("{} is a spreadsheet or a zip archive, which is not read; save as CSV, or unpack it", name);
   }
+  if (head.find(R"({"__metadata__":{"spinet")") == 8) refuse("{} is a model, and data was expected here", name);
   if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
     refuse("{}, line 1: this is UTF-16 text; give --encoding utf-16, or save as CSV in UTF-8", name);
   }

@@ -55,6 +55,7 @@ Predictions predict_frame(const Pipeline& pipeline, const Frame& frame, size_t f
 ReadOptions read_options_for(const Pipeline& pipeline, const ReadOptions& options) {
   ReadOptions reading = read_options_for(pipeline.schema, options);
   reading.as_bits = pipeline.kind->reads_bits;
+  if (pipeline.schema.layout.names.size() == 2) reading.expected->labels = pipeline.target.labels;
   return reading;
 }
 

@@ -254,9 +254,9 @@ void compare_with_baseline(const Pipeline& pipeline, const LabelledFrame& data, 
   const double luck = std::min(0.25, 0.01 + 10 / static_cast<double>(judged));
   if (error < (1 - luck) * baseline) return;
   run.notice(
-      fmt::format("Warning: this model is no better than always answering with the {}. The columns may say "
-                  "little about the target, or training may need more rows, more epochs or another rate.",
-                  classes ? "majority class" : "mean"));
+      fmt::format("Warning: this model's {} no better than always answering with the {}. The columns may say little "
+                  "about the target, or it may need more rows, other options or another --model.",
+                  classes ? "probabilities are" : "values are", classes ? "majority class" : "mean"));
 }
 
 }  // namespace spinet

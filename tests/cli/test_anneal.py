@@ -182,3 +182,10 @@ def test_public_graphs(spinet, data, name, best):
 
 def test_public_qubo(spinet, data):
     assert spinet.json("anneal", data / "ising/bqp500_1.qubo", "--maximize")["best"]["energy"] == 116586
+
+
+@pytest.mark.parametrize("text", ["2 1 0\n0 3 -6\n0 0 1\n", "0 1 -2\n1 0 3\n-2 3 0\n", "0 1 2\n1 0 3\n2 3 0\n"])
+def test_a_typed_matrix_of_three_is_never_taken_for_edges(spinet, text):
+    path = spinet.write("typed.txt", text)
+    done = spinet("anneal", path, "--json", status=0 if "\n-" in text else 2)
+    assert "--format matrix" in done.stderr or len(json.loads(done.stdout)["best"]["state"]) == 3

@@ -338,3 +338,39 @@ def test_adult_has_no_header_and_its_test_labels_end_in_a_dot(spinet, data):
     done = spinet("evaluate", "m.spinet", test, "--json")
     assert json.loads(done.stdout)["accuracy"] == report["test"]["accuracy"]
     assert all("'<=50K.'" in text and "'<=50K'" in text for text in [report["notices"], done.stderr])
+
+
+@pytest.mark.parametrize("separator", ["\t", ","])
+def test_a_model_of_one_text_takes_bare_lines_whole(spinet, separator):
+    rows = [
+        f"spam{separator}claim your free prize now and win {i}\nham{separator}see you at home for lunch at {i}\n"
+        for i in range(40)
+    ]
+    spinet("train", spinet.write("sms", "".join(rows)), "--target", 1, "--model", "bayes", "-o", "m.spinet")
+    for text, answers in [
+        ("claim your free prize, see you\n", "spam"),
+        ("home for lunch\nfree prize now, see; you\n", "ham spam"),
+        ("ham,claim your prize\nSpam,see you at lunch\n", "spam ham"),
+    ]:
+        assert spinet("predict", "m.spinet", spinet.write("new", text)).stdout.split()[1:] == answers.split()
+
+
+def test_a_forgotten_output_name_costs_no_data(spinet):
+    table = lines("x,y / 1,a / 2,b / 3,a / 4,b")
+    first, second = spinet.write("part-1.csv", table), spinet.write("part-2.csv", table)
+    assert "looks like data" in spinet.refusal("train", "--target", "y", "-o", first, second)
+    train(spinet, second, "--target", "y")
+    model = (spinet.folder / "m.spinet").read_bytes()
+    other = spinet.write("other.spinet", model)
+    assert "looks like data" in spinet.refusal("predict", "m.spinet", "-o", first, second)
+    assert "is a model" in spinet.refusal("predict", "m.spinet", second, "-o", other)
+    assert (first.read_text(), other.read_bytes()) == (table, model)
+    assert "is a model" in spinet.refusal("predict", "m.spinet", other)
+    assert "before the data" in spinet.refusal("predict", first, "m.spinet")
+    for _ in range(2):
+        spinet("predict", "m.spinet", first, "-o", "answers.csv")
+
+    (spinet.folder / "glyphs").mkdir()
+    glyph = spinet.write("glyphs/a.pbm", "P1 2 2 1 0 0 1")
+    assert "also an input" in spinet.refusal("train", "glyphs", "--model", "hopfield", "-o", glyph)
+    assert ".png" in spinet.refusal("recall", "m.spinet", glyph, "-o", "fixed.jpg")

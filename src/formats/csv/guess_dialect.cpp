@@ -5,6 +5,7 @@
 
 #include "core/errors.h"
 #include "core/text.h"
+#include "data/cells.h"
 #include "formats/csv/sample.h"
 #include "formats/limits.h"
 
@@ -123,6 +124,25 @@ bool is_separated_by_blanks(const Sample& sample, const ReadOptions& options) {
   return numbers_in_last_row(sample) > 0 && (sample.regularity > 0.9 || numbers_in_last_row(sample) * 2 > sample.width);
 }
 
+// A model of one text, trained without a header, is given bare lines or lines with their labels. In a bare line a comma
+// is punctuation, so a split counts only if it leaves labels where training had them.
+bool splits_bare_lines(const Sample& split, const ReadOptions& options) {
+  if (!options.expected || !options.expected->labels || options.header == true) return false;
+  const ExpectedColumns& expected = *options.expected;
+  const FileLayout& trained = expected.layout;
+  if (trained.header || expected.text.size() != 1 || expected.targets.size() != 1) return false;
+  if (split.dialect.separator == '\t') return false;
+  const size_t place = trained.names[0] == expected.targets[0] ? 0 : 1;
+  const auto is_labelled = [&](const SampleRow& row) {
+    if (row.cells.size() != 2) return false;
+    const std::string& cell = row.cells[place];
+    if (expected.labels->empty()) return could_be_number(cell) || is_missing_mark(cell);
+    return (!cell.empty() && is_missing_mark(cell)) || (cell.empty() && place == 0) ||
+           std::ranges::count(*expected.labels, fold_case(cell), fold_case) > 0;
+  };
+  return 2 * static_cast<size_t>(std::ranges::count_if(split.rows, is_labelled)) < split.rows.size();
+}
+
 Sample guess_separator(const SampleText& text, const ReadOptions& options) {
   const auto quote = character_option("quote", options.quote);
   if (const auto given = character_option("separator", options.separator)) {
@@ -137,6 +157,7 @@ Sample guess_separator(const SampleText& text, const ReadOptions& options) {
     Sample sample = guess_quote(text, separator, quote);
     if (sample.width > 1 && (!best || merit(sample) > merit(*best))) best = std::move(sample);
   }
+  if (best && splits_bare_lines(*best, options)) return guess_quote(text, '\n', quote);
   if (best && (best->dialect.separator != ',' || best->rows[0].cells.size() > (options.decimal == "," ? 2 : 1)))
     return *best;
   Sample whole_lines = guess_quote(text, '\n', quote);
