@@ -195,7 +195,7 @@ TEST(Anneal, AStopRequestGivesTheBestSoFar) {
   std::atomic<bool> stop = false;
   const auto on_progress = [&](const Progress& progress) { stop = progress.status.starts_with("best energy -"); };
   const AnnealResult result =
-      anneal(problem, {.sweeps = 1'000'000'000'000}, {.stop = &stop, .on_progress = on_progress});
+      anneal(problem, {.sweeps = 1'000'000'000}, {.stop = &stop, .on_progress = on_progress});
   EXPECT_TRUE(result.interrupted);
   EXPECT_EQ(result.best.energy, energy_of(problem, result.best.state));
 }
