@@ -12,6 +12,8 @@ namespace spinet {
 struct Encoding {
   bool robust = false;  ///< By quartiles with a soft clip, rather than by mean and standard deviation.
   size_t knots = 0;     ///< The most knots for each number; 0 for none.
+  /// Where the frame is a sample: what all rows say of each input.
+  std::span<const ValueMoments> all_rows;
 };
 
 /// One dense feature: x = (value - centre) * scale, or 0 where the value is missing.

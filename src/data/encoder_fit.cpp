@@ -208,7 +208,8 @@ Encoder Encoder::fit(const Schema& schema, const Frame& frame, RowList rows, Enc
   parallel_for(numbers.size(), [&](size_t i) {
     ValueMoments column;
     for (const size_t row : rows) column.add(value_of(numbers[i], row));
-    moments[i] = column;
+    const bool is_surveyed = numbers[i].period == 0 && numbers[i].source < encoding.all_rows.size();
+    moments[i] = is_surveyed ? trusted_moments(column, encoding.all_rows[numbers[i].source]) : column;
   });
   const std::optional<double> common = encoding.robust ? common_scale(moments, false) : std::nullopt;
   const std::vector<std::uint32_t> sample = spread_sample(rows, kQuantileRows);

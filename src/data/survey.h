@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/features.h"
+#include "data/moments.h"
 
 namespace spinet {
 
@@ -43,7 +44,8 @@ struct ColumnSurvey {
 
   Subject subject = Subject::nothing;
   size_t rows = 0;
-  NumberRange range;  ///< Of categories and words, only the missing cells.
+  NumberRange range;     ///< Of categories and words, only the missing cells.
+  ValueMoments moments;  ///< Of numbers.
   std::vector<std::string> values;
   std::vector<size_t> counts;  ///< Of the rows that hold each value.
 };

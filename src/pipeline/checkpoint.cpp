@@ -19,8 +19,8 @@ static void transfer(Archive& archive, Checkpoint& checkpoint) {
     refuse("the checkpoint was written by {:.60}, and this is {}; resume it with that version and SPINET_SIMD", writer,
            build);
   }
-  archive(checkpoint.options, checkpoint.reading, checkpoint.seed, checkpoint.mode, checkpoint.fingerprint,
-          checkpoint.start, checkpoint.states);
+  archive(checkpoint.options, checkpoint.reading, checkpoint.seed, checkpoint.memory, checkpoint.mode,
+          checkpoint.fingerprint, checkpoint.start, checkpoint.states);
 }
 
 namespace {
@@ -66,7 +66,7 @@ std::string_view state_to_resume(const TrainingInput& input, const TrainOptions&
   if (input.checkpoint->fingerprint != fingerprint_of_rows(input, options)) {
     refuse(
         "the checkpoint was written for other rows; give the same files in the same order, and the same "
-        "--validation file");
+        "--validation file and --memory");
   }
   return states[run.ranks == nullptr ? 0 : run.ranks->index()];
 }
@@ -82,6 +82,7 @@ Resumption::Resumption(const TrainOptions& asked, const Run& asked_run) : option
     refuse("a checkpoint finishes its run with that run's seed, {}; leave out --seed", checkpoint->seed);
   }
   run.seed = checkpoint->seed;
+  if (run.memory == 0) run.memory = checkpoint->memory;
   options.resume = checkpoint->start.empty() ? nullptr : &start_.emplace(Model::from_bytes(checkpoint->start));
 }
 
@@ -101,6 +102,7 @@ Checkpoints checkpoints_of(const TrainingInput& input, const TrainOptions& optio
                       fingerprint = std::uint64_t{0}](std::string state) mutable {
     Checkpoint checkpoint{.reading = input.reading,
                           .seed = run.seed,
+                          .memory = run.memory,
                           .mode = input.stream == nullptr ? Checkpoint::Mode::in_memory : Checkpoint::Mode::streamed};
     if (run.ranks == nullptr) {
       checkpoint.states.push_back(std::move(state));

@@ -20,6 +20,7 @@ struct Checkpoint {
   Settings options;  ///< Those that were given, for the columns and for training.
   Settings reading;
   std::uint64_t seed = 0;
+  size_t memory = 0;  ///< `Run::memory`, which decides whether a validation file is sampled.
   Mode mode = Mode::in_memory;
   std::uint64_t fingerprint = 0;    ///< Of the training and validation rows.
   std::string start;                ///< The model that the run itself resumed, if any.

@@ -1,6 +1,7 @@
 #include "spinet/dataset.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>
@@ -11,6 +12,7 @@
 #include "data/levels.h"
 #include "pipeline/checkpoint.h"
 #include "spinet/table_reader.h"
+#include "stream/lost_zeros.h"
 #include "stream/row_hash.h"
 #include "stream/row_stream.h"
 #include "stream/shared_notices.h"
@@ -51,12 +53,18 @@ size_t footprint(const Table& table) {
   return bytes + 2 * rows * row_bytes(table.block, 0);
 }
 
+/// Whether it can be read only once.
+bool is_pipe(const std::filesystem::path& path) {
+  std::error_code unknown;
+  return path == "-" || std::filesystem::is_other(path, unknown);
+}
+
 /// Whether it is one file that is sure to fit, by its size or by its first rows. Such a file is read in one go, which
 /// is faster, and lets late rows mend early guesses.
 bool fits_whole(const Paths& paths, const ReadOptions& reading, size_t memory) {
   constexpr size_t kMostGrowth = 2000;  // from a byte of gzip to a byte of features
   std::error_code unknown;
-  if (paths.size() > 1 || paths[0] == "-" || std::filesystem::is_other(paths[0], unknown)) return false;
+  if (paths.size() > 1 || is_pipe(paths[0])) return false;
   if (!reading.labels.empty() && !std::filesystem::is_regular_file(reading.labels, unknown)) return false;
   if (std::filesystem::file_size(paths[0], unknown) <= memory / kMostGrowth) return true;
   TableReader reader(paths, reading, {}, {.bytes = kBatchBytes});
@@ -67,7 +75,7 @@ bool fits_whole(const Paths& paths, const ReadOptions& reading, size_t memory) {
 
 /// Joins the rows into one table while they fit in `memory`. Once they do not, hands all of them to `overflow`.
 std::optional<Table> read_within(const Paths& paths, const ReadOptions& reading, size_t memory, const Run& run,
-                                 FunctionRef<void(const Table&)> overflow) {
+                                 FunctionRef<void(const Table&)> overflow, LostZeros* zeros = nullptr) {
   if (memory > 0 && fits_whole(paths, reading, memory)) return read_table(paths[0], reading, run);
   Batching batching{.bytes = kBatchBytes};
   if (run.ranks != nullptr) batching.part = run.ranks->index(), batching.parts = run.ranks->count();
@@ -77,6 +85,7 @@ std::optional<Table> read_within(const Paths& paths, const ReadOptions& reading,
   size_t rows = 0;
   bool fits = memory > 0;
   while (std::optional<Table> batch = reader.next()) {
+    if (zeros != nullptr) zeros->add(*batch);
     rows += batch->rows();
     bytes += fits ? footprint(*batch) : 0;
     fits = fits && bytes <= memory;
@@ -122,35 +131,62 @@ void require_alike(Ranks& ranks) {
          other[1]);
 }
 
-Dataset::Contents read_training_files(const Paths& paths, const Resumption& resumption, const ReadOptions& given) {
-  const TrainOptions& options = resumption.options;
-  const Run& run = resumption.run;
-  const Kind& kind = checked_kind(options);
-  const size_t memory = memory_for_table(resumption, kind);
-  if (run.ranks != nullptr) require_alike(*run.ranks);
-  Dataset::Contents contents{.reading = given_settings(given)};
+/// This rank's rows, in a table or in a stream that is yet to be finished.
+Dataset::Contents read_own_rows(const Paths& paths, const Resumption& resumption, const ReadOptions& reading,
+                                const Run& run, LostZeros* zeros) {
+  const Kind& kind = checked_kind(resumption.options);
+  Dataset::Contents contents;
   std::unique_ptr<RowStream>& stream = contents.stream;
-  const auto find_labels = [&options](const Table& table) { return label_column(table, options); };
   const auto add_to_stream = [&](const Table& batch) {
     if (kind.tasks.empty()) refuse("--model {} needs all rows in memory; give a larger --memory, or --rows", kind.name);
     if (stream == nullptr) {
       memory_budget(run, kLeastTrainingMemory + RowSampler::extra_memory(batch));
       stream = std::make_unique<RowStream>(run.seed);
     }
-    stream->add(batch, find_labels);
+    stream->add(batch, [&](const Table& table) { return label_column(table, resumption.options); });
   };
-  std::optional<Table> whole;
-  with_shared_notices(run, [&](const Run& own) {
-    whole = read_within(paths, reading_for_training(options, given), memory, own, add_to_stream);
-  });
-  if (whole) {
+  const size_t memory = memory_for_table(resumption, kind);
+  if (std::optional<Table> whole = read_within(paths, reading, memory, run, add_to_stream, zeros)) {
     contents.table = std::move(*whole);
+  } else if (stream == nullptr) {  // a rank without a file
+    stream = std::make_unique<RowStream>(run.seed);
+  }
+  return contents;
+}
+
+/// The same, but reads once more if some codes have lost their leading zeros.
+Dataset::Contents read_keeping_zeros(const Paths& paths, const Resumption& resumption, ReadOptions reading) {
+  Run run = resumption.run;
+  Dataset::Contents contents;
+  LostZeros zeros;
+  with_shared_notices(run, [&](const Run& own) { contents = read_own_rows(paths, resumption, reading, own, &zeros); });
+  const std::vector<std::string> codes = std::move(zeros).finish(run.ranks);
+  if (codes.empty()) return contents;
+  if (std::ranges::any_of(paths, is_pipe) || is_pipe(reading.labels)) {
+    run.notice(
+        fmt::format("Warning: some rows were read as numbers, and lost their leading zeros; give --categories {}",
+                    fmt::join(codes, ",")));
+    return contents;
+  }
+  contents = {};
+  reading.keep_text.insert(reading.keep_text.end(), codes.begin(), codes.end());
+  run.on_notice = nullptr;  // they have been given
+  return read_own_rows(paths, resumption, reading, run, nullptr);
+}
+
+Dataset::Contents read_training_files(const Paths& paths, const Resumption& resumption, const ReadOptions& given) {
+  const TrainOptions& options = resumption.options;
+  const Run& run = resumption.run;
+  if (run.ranks != nullptr) require_alike(*run.ranks);
+  Dataset::Contents contents = read_keeping_zeros(paths, resumption, reading_for_training(options, given));
+  contents.reading = given_settings(given);
+  if (contents.stream == nullptr) {
     contents.rows = contents.table.rows();
     return contents;
   }
-  if (stream == nullptr) stream = std::make_unique<RowStream>(run.seed);  // a rank without a file
-  stream->finish(TableReader(paths).name(), find_labels, run.ranks);
-  contents.rows = stream->rows();
+  const auto find_labels = [&options](const Table& table) { return label_column(table, options); };
+  contents.stream->finish(TableReader(paths).name(), find_labels, run.ranks);
+  contents.rows = contents.stream->rows();
   if (run.ranks == nullptr) {
     run.notice(
         fmt::format("The {} rows do not fit in the memory (--memory), so they are streamed from a temporary cache.",
@@ -200,7 +236,7 @@ Dataset::Dataset(const Dataset& training, const std::filesystem::path& path, con
   ReadOptions alike = reading_like(training.table(), resumption.options, resumption.reading(reading));
   alike.rows.reset();
   contents_ = std::make_shared<Contents>(with_threads(run.threads, [&] {
-    return read_held_out_file(path, alike, memory_for_held_out(training, run), resumption.run);
+    return read_held_out_file(path, alike, memory_for_held_out(training, resumption.run), resumption.run);
   }));
 }
 

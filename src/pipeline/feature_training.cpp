@@ -9,16 +9,26 @@
 namespace spinet {
 namespace {
 
-TargetScaling fit_scaling(const TargetValues& targets, RowList rows) {
+TargetScaling fit_scaling(const TrainingData& training) {
+  const TargetValues& targets = training.rows.targets;
+  const RowList rows = training.fitted;
   TargetScaling scaling;
   for (size_t t = 0; t < targets.numbers.cols(); ++t) {
     ValueMoments moments;
     for (const size_t row : rows) moments.add(targets.numbers(row, t));
+    if (!training.target_moments.empty()) moments = trusted_moments(moments, training.target_moments[t]);
     scaling.means.push_back(moments.mean());
     const double guess = rows.size() == 1 ? std::max(1.0, std::abs(moments.mean())) : 1;  // as for the inputs
     scaling.units.push_back(std::isnormal(moments.variance()) ? std::sqrt(moments.variance()) : guess);
   }
   return scaling;
+}
+
+ExampleCoding fit_coding(const Pipeline& pipeline, const TrainingData& training, const DataPlan& plan) {
+  const Encoding encoding{.robust = plan.robust, .knots = plan.knots, .all_rows = training.input_moments};
+  return {.encoder = Encoder::fit(pipeline.schema, training.rows.frame, training.fitted, encoding),
+          .scaling = fit_scaling(training),
+          .outputs = pipeline.target.outputs()};
 }
 
 DataOutline outline_of(const TrainingInput& input, const TrainOptions& options) {
@@ -51,11 +61,9 @@ Pipeline FeatureEstimator::train(const FeatureModel& model, const TrainingInput&
   Pipeline pipeline;
   const TrainingData training =
       prepare_training(input, options, {.min_word_rows = 2}, plan.folds, plan.validation_share, run, pipeline);
-  ExampleCoding coding{resumed != nullptr ? resumed->encoder()
-                                          : Encoder::fit(pipeline.schema, training.rows.frame, training.fitted,
-                                                         {plan.robust, plan.knots}),
-                       resumed != nullptr ? resumed->scaling() : fit_scaling(training.rows.targets, training.fitted),
-                       pipeline.target.outputs()};
+  ExampleCoding coding = resumed != nullptr
+                             ? ExampleCoding{resumed->encoder(), resumed->scaling(), pipeline.target.outputs()}
+                             : fit_coding(pipeline, training, plan);
 
   FitJob job{.options = options, .resumed = start, .run = run, .history = pipeline.history};
   std::optional<EncodedTable> in_memory;

@@ -9,8 +9,9 @@ namespace spinet {
 
 /// What one pass over a stream finds in its rows that have a target and a weight above 0, on all ranks.
 struct StreamTotals {
-  std::vector<double> rows;     ///< Of each class. A regression has one.
-  std::vector<double> weights;  ///< Likewise.
+  std::vector<double> rows;           ///< Of each class. A regression has one.
+  std::vector<double> weights;        ///< Likewise.
+  std::vector<ValueMoments> targets;  ///< Of a regression.
   std::vector<ColumnSurvey> surveys;
 };
 

@@ -8,6 +8,7 @@
 
 #include "core/errors.h"
 #include "core/text.h"
+#include "data/column_lookup.h"
 #include "data/extend.h"
 #include "data/input_binder.h"
 #include "data/levels.h"
@@ -105,6 +106,15 @@ std::pair<size_t, double> weigh_stream(const StreamTotals& totals, std::span<con
   return {static_cast<size_t>(rows), weight / rows};
 }
 
+std::vector<ValueMoments> moments_of_inputs(const Schema& schema, const Table& sample, const StreamTotals& totals) {
+  const ColumnLookup lookup(sample);
+  std::vector<ValueMoments> moments;
+  moments.reserve(schema.inputs.size());
+  for (const InputSpec& input : schema.inputs)
+    moments.push_back(totals.surveys[lookup.find_name(input.name).value()].moments);
+  return moments;
+}
+
 /// The mean squared error of the model on some runs of rows from all over the table, and that of a constant answer.
 std::pair<double, double> sample_errors(const Pipeline& pipeline, const LabelledFrame& data) {
   constexpr size_t kRuns = 64;
@@ -198,7 +208,11 @@ TrainingData prepare_training(const TrainingInput& input, const TrainOptions& op
 
   History& history = pipeline.history;
   history.rows = result.fitted.size();
-  if (!is_whole) std::tie(history.rows, result.mean_weight) = weigh_stream(totals, result.class_factors);
+  if (!is_whole) {
+    std::tie(history.rows, result.mean_weight) = weigh_stream(totals, result.class_factors);
+    if (resumed == nullptr) result.input_moments = moments_of_inputs(pipeline.schema, data, totals);
+    result.target_moments = std::move(totals.targets);
+  }
   history.validation_rows = 0;
   for (size_t i = 0; i < result.held_out_parts; ++i) history.validation_rows += result.splits[i].validation.size();
   return result;

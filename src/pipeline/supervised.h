@@ -22,9 +22,11 @@ struct TrainingData {
   double validation_share = 0;  ///< Of the rows, in each part.
   size_t held_out_parts = 1;    ///< Further splits share these.
   std::vector<Split> splits;
-  std::vector<std::uint32_t> fitted;  ///< The rows that some split trains on. Encoders see only these.
-  std::vector<double> class_factors;  ///< From the class weights; empty without them.
-  std::optional<double> mean_weight;  ///< Of a stream's rows, with those factors.
+  std::vector<std::uint32_t> fitted;         ///< The rows that some split trains on. Encoders see only these.
+  std::vector<double> class_factors;         ///< From the class weights; empty without them.
+  std::optional<double> mean_weight;         ///< Of a stream's rows, with those factors.
+  std::vector<ValueMoments> input_moments;   ///< Of a stream's rows, for each input of a new schema.
+  std::vector<ValueMoments> target_moments;  ///< Likewise, for each target of a regression.
 };
 
 /// Decides the pipeline's target and schema, or takes them from the resumed model; splits the rows; reports the

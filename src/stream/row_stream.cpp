@@ -1,5 +1,6 @@
 #include "stream/row_stream.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/archive.h"
@@ -19,6 +20,7 @@ void RowStream::add(const Table& batch, FindLabels find_labels) {
   note_labels(batch);
   batches_.push_back(file_.append(pack_table(batch)));
   rows_ += batch.rows();
+  block_cols_ = std::max(block_cols_, batch.block.cols());
   fingerprint_ = fingerprint_of(hashes, fingerprint_);
 }
 
@@ -47,24 +49,31 @@ void RowStream::note_labels(const Table& table) {
   if (!rows.empty()) label_rows_.add(label_table(table), rows);
 }
 
+void RowStream::merge_over(Ranks& ranks) {
+  const std::string own = pack(rows_, block_cols_, fingerprint_, pack_table(std::exchange(label_rows_, {}).finish()));
+  known_labels_.clear();
+  rows_ = fingerprint_ = 0;
+  for (const std::string& message : ranks.gather(own)) {
+    size_t rows = 0;
+    size_t block_cols = 0;
+    std::uint64_t fingerprint = 0;
+    std::string labels;
+    unpack(message, rows, block_cols, fingerprint, labels);
+    rows_ += rows;
+    block_cols_ = std::max(block_cols_, block_cols);
+    fingerprint_ = fingerprint_of({&fingerprint, 1}, fingerprint_);
+    note_labels(unpack_table(labels));
+  }
+}
+
 void RowStream::finish(const std::string& source, FindLabels find_labels, Ranks* ranks) {
   sample_ = std::move(sampler_).finish(ranks);
   sample_.table.source = source;
   if (sample_.table.rows() == 0) refuse("{} has no rows to learn from", source);
   label_column_ = find_labels(sample_.table);
-  if (ranks != nullptr) {
-    const std::string own = pack(rows_, fingerprint_, pack_table(std::exchange(label_rows_, {}).finish()));
-    known_labels_.clear();
-    rows_ = fingerprint_ = 0;
-    for (const std::string& message : ranks->gather(own)) {
-      size_t rows = 0;
-      std::uint64_t fingerprint = 0;
-      std::string labels;
-      unpack(message, rows, fingerprint, labels);
-      rows_ += rows;
-      fingerprint_ = fingerprint_of({&fingerprint, 1}, fingerprint_);
-      note_labels(unpack_table(labels));
-    }
+  if (ranks != nullptr) merge_over(*ranks);
+  if (auto* sparse = std::get_if<SparseView>(&sample_.table.block.values)) {  // it may have missed the highest index
+    sparse->cols = sample_.table.layout.block_cols = block_cols_;
   }
   if (label_column_.empty()) return;
   TableBuilder labels;

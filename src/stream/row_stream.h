@@ -37,12 +37,14 @@ class RowStream {
  private:
   void note_labels(const Table& table);
   Table label_table(const Table& table) const;
+  void merge_over(Ranks& ranks);
 
   std::string label_column_;
   std::uint64_t seed_;
   ScratchFile file_;
   std::vector<ScratchFile::Extent> batches_;
   size_t rows_ = 0;
+  size_t block_cols_ = 0;
   std::uint64_t fingerprint_ = 0;
   RowSampler sampler_;
   std::unordered_set<std::string> known_labels_;

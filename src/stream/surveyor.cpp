@@ -22,7 +22,7 @@ constexpr size_t kBytesPerValue = 80;  // in a hash table, besides its letters
 }  // namespace
 
 static void transfer(Archive& archive, ColumnSurvey& survey) {
-  archive(survey.subject, survey.rows, survey.range, survey.values, survey.counts);
+  archive(survey.subject, survey.rows, survey.range, survey.moments, survey.values, survey.counts);
 }
 
 Surveyor::Surveyor(const Schema& draft, const Table& sample, size_t memory)
@@ -56,7 +56,12 @@ void Surveyor::Tally::add(const Table& batch, const Column& column, RowList rows
   if (survey.subject == Subject::nothing) return;
   survey.rows += rows.size();
   if (survey.subject == Subject::numbers) {
-    return survey.range.add(NumberRange::of(to_numbers(batch, column, Strays::missing).numbers, rows));
+    const Converted converted = to_numbers(batch, column, Strays::missing);
+    survey.range.add(NumberRange::of(converted.numbers, rows));
+    ValueMoments moments;
+    for (const size_t row : rows) moments.add(converted.numbers[row]);
+    survey.moments.add(moments);
+    return;
   }
   Column storage;
   const Column& text = as_text(column, storage);
@@ -78,6 +83,7 @@ void Surveyor::Tally::add(const Table& batch, const Column& column, RowList rows
 void Surveyor::Tally::add(const ColumnSurvey& other) {
   survey.rows += other.rows;
   survey.range.add(other.range);
+  survey.moments.add(other.moments);
   for (size_t i = 0; i < other.values.size(); ++i) count(other.values[i], other.counts[i]);
 }
 

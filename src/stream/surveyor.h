@@ -10,7 +10,8 @@
 
 namespace spinet {
 
-/// Finds in all rows what a sample cannot tell: each number's range, and how often each category and word occurs.
+/// Finds in all rows what a sample cannot tell: each number's range and spread, and how often each category and word
+/// occurs.
 class Surveyor {
  public:
   /// `draft` was inferred from `sample`, and says what each column is. Once the counted values take more than `memory`,

@@ -155,6 +155,54 @@ def test_what_the_sample_misses_is_still_known(spinet):
     assert "line 345680" in message and "12 kg" in message
 
 
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_huge_values_that_the_sample_misses_still_set_the_scale(spinet, request, ranks):
+    rows = np.arange(400_000)
+    frame = pd.DataFrame({"x": rows / 7, "refund": 0, "claim": rows % 3})
+    frame.loc[[1234, 300_001], ["refund", "claim"]] = [5_000_000, 70_000_000]
+    frame[::2].to_csv(spinet.folder / "a.csv", index=False)
+    frame[1::2].to_csv(spinet.folder / "b.csv", index=False)
+    line = ["train", "a.csv", "b.csv", "--target", "claim", "--task", "regression", "--model", "delta", "--epochs", 2]
+    runner = spinet if ranks == 1 else request.getfixturevalue("mpirun")(ranks)
+    assert runner.json(*line, *SMALL, "-o", "m")["streamed"]
+    stored = np.concatenate([tensor.ravel() for tensor in load_file(spinet.folder / "m").values()])
+    for truth in (1 / frame["refund"].std(ddof=0), frame["claim"].std(ddof=0)):
+        assert np.isclose(stored, truth, rtol=1e-9, atol=0).any()
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_sparse_column_that_the_sample_misses_is_an_input(spinet, request, ranks):
+    spinet.write("a.svm", "".join(f"{i % 2} 1:{i} {2 + i % 300}:1\n" for i in range(400_000)))
+    spinet.write("b.svm", "1 1:1 5000:1\n")
+    runner = spinet if ranks == 1 else request.getfixturevalue("mpirun")(ranks)
+    result = runner.json("train", "a.svm", "b.svm", "--model", "perceptron", "--epochs", 1, *SMALL, "-o", "m")
+    assert result["streamed"] and result["columns"][-1]["detail"] == "5000 columns"
+
+
+def test_codes_keep_their_zeros_in_a_file_where_all_look_like_numbers(spinet, mpirun):
+    first = "".join(f"0000{i % 7},{'ab'[i % 2]}\n" for i in range(3000))
+    second = "".join(f"{['00001', '00002', 'A1', 'B2', 'C3'][i % 5]},{'ab'[i % 2]}\n" for i in range(3000))
+    for name, rows in [("a.csv", first), ("b.csv", second), ("all.csv", first + second)]:
+        spinet.write(name, "zip,y\n" + rows)
+    options = ["--target", "y", "--model", "bayes", "-o"]
+    spinet("train", "all.csv", *options, "one.spinet")
+    assert "--categories zip" in spinet("train", "-", "b.csv", *options, "m", input="zip,y\n" + first).stderr
+    spinet("train", "a.csv", "b.csv", *options, "m")
+    assert (spinet.folder / "m").read_bytes() == (spinet.folder / "one.spinet").read_bytes()
+    mpirun(2)("train", "a.csv", "b.csv", *options, "m")
+    assert_same_tensors(spinet.folder / "one.spinet", spinet.folder / "m")
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_rprop_takes_one_step_an_epoch_in_every_fold_and_rank(spinet, request, files, ranks):
+    runner = spinet if ranks == 1 else request.getfixturevalue("mpirun")(ranks)
+    line = ["train", files / "test.csv", "--target", "y", "--split-by", "shop", "--validation-split", 0.2]
+    line += ["--recipe", "plain", "--optimizer", "rprop", "--ensemble", 5, "--hidden", 4, "--epochs", 3]
+    runner(*line, "--batch-size", 999_999, "-o", "one.spinet")
+    runner(*line, "-o", "m.spinet")
+    assert_same_tensors(spinet.folder / "one.spinet", spinet.folder / "m.spinet")
+
+
 def test_long_runs_of_rows_without_a_target_or_a_weight_are_passed_over(spinet):
     rows = np.arange(600_000)
     frame = pd.DataFrame({"x": rows % 1009, "w": rows // 200_000 % 2, "y": np.where(rows % 1009 > 500, "a", "b")})
@@ -229,6 +277,16 @@ def test_a_killed_run_resumes_to_the_same_model(spinet, request, files, ranks, o
     runner("train", *data, *resume)
     assert (spinet.folder / "m.spinet").read_bytes() == (spinet.folder / "whole.spinet").read_bytes()
     assert not checkpoint.exists()
+
+
+def test_a_checkpoint_samples_the_validation_file_as_its_run_did(spinet, files):
+    line = ["train", files / "test.csv", "--validation", files / "sorted.csv"]
+    options = ["--target", "y", "--model", "delta", "--epochs", 40, *SMALL]
+    assert "to save memory" in spinet(*line, *options, "-o", "whole.spinet").stderr
+    checkpoint = spinet.folder / "m.spinet.checkpoint"
+    kill_after_checkpoints(spinet, [*line, *options, "--checkpoint-every", 0, "-o", "m.spinet"], checkpoint, 2)
+    spinet(*line, "--resume", checkpoint, "-o", "m.spinet")
+    assert (spinet.folder / "m.spinet").read_bytes() == (spinet.folder / "whole.spinet").read_bytes()
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -49,6 +50,12 @@ void check_size(const FitJob& job, const std::vector<size_t>& hidden) {
     refuse("the net would have {:.3g} weights, past the limit of {}; use a smaller --hidden", weights, kMostWeights);
   }
   require_room_for_model(job.run, kBytesPerWeight * weights);
+}
+
+/// Folds and ranks differ by a few rows. The largest sets the size, so that none is left with a second, tiny batch.
+size_t batch_of_all_rows(const FitJob& job) {
+  const size_t own = std::ranges::max(job.folds, {}, &Fold::epoch_rows).epoch_rows;
+  return static_cast<size_t>(job.feed.largest(static_cast<double>(own))) * job.feed.rank_count();
 }
 
 /// A rank sees only its share of the rows. Plain descent keeps its number of steps, by sharing each batch. Adam's
@@ -134,7 +141,7 @@ Plan plan_training(const FitJob& job, const TrainOptions& options) {
     descent.rates = automatic_rates(plan);
   }
   if (optimizer == Optimizer::rprop) {  // it reads signs, which only the whole gradient gives truly
-    descent.batch_size = job.rows;
+    descent.batch_size = batch_of_all_rows(job);
     descent.objective.dropout = options.dropout.value_or(0);
     loop = {.epochs = 200, .learning_rate = loop.learning_rate};
   }
