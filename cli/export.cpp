@@ -87,7 +87,8 @@ class ExportCommand : public Command {
       text += loss->text();
     }
     if (console.wants_json()) return console.print_json(json);
-    output_ == "-" ? console.notice(text) : console.print(text);
+    if (output_ == "-") return console.notice(text);
+    console.print(text);
   }
 
  private:

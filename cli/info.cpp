@@ -80,7 +80,8 @@ void print_couplings(const Model& model, Console& console) {
     out.number(static_cast<float>(weight));
     out.end_row();
   }
-  console.wants_json() ? console.print_json(json) : console.print(text);
+  if (console.wants_json()) return console.print_json(json);
+  console.print(text);
 }
 
 Json info_json(const Model& model, const Run& run) {

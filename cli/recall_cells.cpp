@@ -78,8 +78,10 @@ void recall_cells(const RecallRequest& request, Console& console) {
     console.notice("Some rows have too many unknowns for an exact sum; their probabilities are from Gibbs sampling.");
   if (names_png(request.output)) {
     file.write(table_sheet(request.model, filling.table, request.width));
+  } else if (console.wants_json()) {
+    write_filled_json(filling, file);
   } else {
-    console.wants_json() ? write_filled_json(filling, file) : write_filled_csv(filling, file);
+    write_filled_csv(filling, file);
   }
   file.commit();
 }

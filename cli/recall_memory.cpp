@@ -12,6 +12,7 @@ namespace spinet::cli {
 namespace {
 
 constexpr std::size_t kMostListed = 30;
+constexpr std::size_t kMostListedPairs = 10;
 
 std::string some_of(const std::vector<std::string>& items, std::size_t count) {
   const std::string listed = fmt::format("{}", fmt::join(items, ", "));
@@ -31,7 +32,7 @@ std::string memory_text(const Model& model, const Run& run) {
   }
   std::vector<std::string> pairs;
   for (const ConfusablePair& pair : review.confusable) {
-    if (pairs.size() == kMostListed / 3) break;
+    if (pairs.size() == kMostListedPairs) break;
     pairs.push_back(
         fmt::format("{} and {} ({})", contents.labels[pair.first], contents.labels[pair.second], pair.distance));
   }

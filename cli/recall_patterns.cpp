@@ -15,22 +15,28 @@
 #include "spinet/error.h"
 #include "spinet/image_sheet.h"
 #include "spinet/output_file.h"
+#include "table_output.h"
 #include "text_table.h"
 
 namespace spinet::cli {
 namespace {
 
+/// For each byte, its eight pixels with a comma after each.
+std::array<std::string, 256> spell_bytes(std::string_view off) {
+  std::array<std::string, 256> spellings;
+  for (std::size_t byte = 0; byte < spellings.size(); ++byte) {
+    for (std::size_t bit = 0; bit < 8; ++bit) spellings[byte] += (byte >> bit & 1) != 0 ? "1," : off;
+  }
+  return spellings;
+}
+
 /// The pixels as a list with commas. One append for eight of them keeps a large state from being the slow part.
 void append_pixels(const Pattern& pattern, int off_value, std::string& text) {
-  static const auto spellings = [] {
-    std::array<std::array<std::string, 256>, 2> table;
-    for (std::size_t i = 0; i < 512 * 8; ++i)
-      table[i / 2048][i / 8 % 256] += (i / 8 >> i % 8 & 1) != 0 ? "1," : (i < 2048 ? "0," : "-1,");
-    return table;
-  }();
-  const auto& bytes = spellings[off_value == 0 ? 0 : 1];
+  static const std::array<std::string, 256> with_zeros = spell_bytes("0,");
+  static const std::array<std::string, 256> with_signs = spell_bytes("-1,");
+  const std::array<std::string, 256>& spellings = off_value == 0 ? with_zeros : with_signs;
   std::size_t i = 0;
-  for (; i + 8 <= pattern.size; i += 8) text += bytes[pattern.on[i / 64] >> i % 64 & 255];
+  for (; i + 8 <= pattern.size; i += 8) text += spellings[static_cast<std::uint8_t>(pattern.on[i / 64] >> (i % 64))];
   for (; i < pattern.size; ++i) text += fmt::format("{},", pattern.is_on(i) ? 1 : off_value);
   text.pop_back();
 }
@@ -52,9 +58,7 @@ class ResultWriter {
   void write(const Recollection& result) {
     append(result);
     ++count_;
-    if (text_.size() < (1 << 16)) return;
-    file_.write(text_);
-    text_.clear();
+    drain(text_, file_);
   }
 
   void commit() {
@@ -115,7 +119,8 @@ class CsvResults final : public ResultWriter {
     out.integer(static_cast<std::int64_t>(result.steps));
     out.text(candidates_text(result));
     out.text(fmt::format("{}", fmt::join(deciding_names(result), " ")));
-    append_pixels(result.state, contents_.off_value, text_ += ',');
+    text_ += ',';
+    append_pixels(result.state, contents_.off_value, text_);
     text_ += '\n';
   }
 };
@@ -148,14 +153,15 @@ class JsonResults final : public ResultWriter {
     }
     text_ += count_ == 0 ? "\n" : ",\n";
     text_ += json.dump(-1, ' ', false, Json::error_handler_t::replace);
-    text_.pop_back();
+    text_.pop_back();  // reopens the object, since long lists are faster to write by hand
     if (shows_probe_ && result.probe.known.empty()) append_list("probe", result.probe);
     append_list("state", result.state);
     text_ += '}';
   }
 
   void append_list(std::string_view key, const Pattern& pattern) {
-    append_pixels(pattern, contents_.off_value, text_ += fmt::format(R"(,"{}":[)", key));
+    text_ += fmt::format(R"(,"{}":[)", key);
+    append_pixels(pattern, contents_.off_value, text_);
     text_ += ']';
   }
 
@@ -168,7 +174,8 @@ class JsonResults final : public ResultWriter {
 class PngResults final : public ResultWriter {
  public:
   PngResults(const RecallRequest& request, const std::string& path) : ResultWriter(request, path) {
-    if (request.probes.rows() * pixels_ > (std::size_t{1} << 24) && request.probes.rows() > 1) {
+    constexpr std::size_t kMostPixels = std::size_t{1} << 24;
+    if (request.probes.rows() * pixels_ > kMostPixels && request.probes.rows() > 1) {
       throw InputError(fmt::format("{} probes are too many for one picture; choose some with --rows, or write CSV",
                                    request.probes.rows()));
     }

@@ -21,7 +21,7 @@ class ReportCommand : public Command {
             "spinet report churn.spinet test.csv -o churn.html",
             {option("MODEL", "FILE", model_, "A model file"), option("DATA", "FILE", data_, "Rows to judge it on")},
             {{"Output", {option("output", "FILE", output_, "The page to write")}}, {"Reading", options_of(reading_)}},
-            1};
+            /*optional_arguments=*/1};
   }
 
   void run(Console& console) override {

@@ -31,8 +31,10 @@ class SampleCommand : public Command {
     const Table table = sample(model, options_, console.run());
     if (names_png(output_)) {
       file.write(table_sheet(model, table, width_));
+    } else if (console.wants_json()) {
+      write_json(table, file);
     } else {
-      console.wants_json() ? write_json(table, file) : write_csv(table, file);
+      write_csv(table, file);
     }
     file.commit();
     if (names_png(output_) && console.wants_json()) console.print_json({{"rows", table.rows()}, {"output", output_}});

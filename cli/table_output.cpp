@@ -43,8 +43,13 @@ std::vector<std::string> column_names(const Table& table) {
 }
 
 void write_cells(const Table& table, std::size_t row, CsvWriter& out) {
-  for (const Column& column : table.columns)
-    column.has_text() ? out.text(text_at(column, row)) : out.number(column.numbers[row]);
+  for (const Column& column : table.columns) {
+    if (column.has_text()) {
+      out.text(text_at(column, row));
+    } else {
+      out.number(column.numbers[row]);
+    }
+  }
   for (const float value : float_block(table)[row]) out.number(value);
 }
 

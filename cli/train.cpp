@@ -93,7 +93,11 @@ class TrainCommand : public Command {
     if (test) tested = evaluate(model, *test, console);
     if (!report_.empty() && !model.history().interrupted)  // before printing, which a closed pipe would end
       write_report(model, (test ? *test : (validation ? *validation : data)).table(), !test && !validation, console);
-    console.wants_json() ? print_json(console, model, tested) : print_text(console, model, tested);
+    if (console.wants_json()) {
+      print_json(console, model, tested);
+    } else {
+      print_text(console, model, tested);
+    }
     if (model.history().interrupted) throw Error(fmt::format("interrupted; the best model so far is in {}", output_));
   }
 
@@ -119,7 +123,8 @@ class TrainCommand : public Command {
     if (std::ranges::count(inputs, "-") > 1) throw InputError("only one file can come from standard input (-)");
     for (const std::string& input : inputs) {
       refuse_overwriting(output_, {input});
-      if (&input != &inputs.back()) refuse_overwriting(options_.checkpoint, {input});
+      const bool is_resumed = &input == &inputs.back();  // a resumed checkpoint is meant to be replaced
+      if (!is_resumed) refuse_overwriting(options_.checkpoint, {input});
       if (!report_.empty()) check_report_path(report_, output_, {input});
     }
     refuse_model_over_data(output_, data_);
@@ -185,7 +190,8 @@ class TrainCommand : public Command {
     }
     if (model.kind() == "hopfield") text += memory_text(model, console.run());
     if (tested) text += figures_text(tested->figures, "test ");
-    output_ == "-" ? console.notice(text) : console.print(text);
+    if (output_ == "-") return console.notice(text);
+    console.print(text);
   }
 
   std::vector<std::filesystem::path> data_;

@@ -39,7 +39,7 @@ struct EntryWriter {
 /// Shares a weight of 1 between the knots around x. Past the ends, the nearest has it all.
 template <class Sparse>
 void add_knot_weights(std::span<const float> knots, float x, size_t first_col, Sparse& sparse) {
-  size_t below = 0;
+  size_t below = 0;  // found by a binary search without branches
   for (size_t span = knots.size() - 1; span > 1; span -= span / 2) below += knots[below + span / 2] <= x ? span / 2 : 0;
   const float share = std::clamp((x - knots[below]) / (knots[below + 1] - knots[below]), 0.0F, 1.0F);
   if (share < 1) sparse.add(first_col + below, 1 - share);
@@ -81,6 +81,36 @@ void Encoder::lay_out(const Schema& schema) {
   }
   block_first_col_ = sparse_cols_;
   if (!reads_block_directly()) sparse_cols_ += block_scale_.size();
+}
+
+std::vector<FeatureSource> Encoder::sources() const {
+  using Role = FeatureSource::Role;
+  std::vector<FeatureSource> all;
+  all.reserve(dense_cols() + sparse_cols());
+  for (const NumberCode& number : numbers_) {
+    all.push_back({.source = number.source,
+                   .period = number.period,
+                   .scale = number.scale,
+                   .shift = -number.centre * number.scale});
+  }
+  for (size_t col = 0; col < block_shift_.size(); ++col) {
+    all.push_back({.source = input_count_ + col, .scale = block_scale_[col], .shift = block_shift_[col]});
+  }
+  for (const NumberCode& number : numbers_) {
+    for (size_t knot = 0; knot < number.knots.size(); ++knot) all.push_back({Role::knot, number.source, knot});
+    if (number.marks_missing) all.push_back({Role::missing, number.source});
+  }
+  for (const Lookup& lookup : lookups_) {
+    const Role role = lookup.is_text ? Role::word : Role::category;
+    for (size_t item = 0; item < lookup.values; ++item) all.push_back({role, lookup.input, item});
+    if (lookup.is_text) continue;
+    all.push_back({Role::unseen, lookup.input});
+    all.push_back({Role::missing, lookup.input});
+  }
+  for (size_t col = 0; col < sparse_cols_ - block_first_col_; ++col) {
+    all.push_back({.source = input_count_ + col, .scale = block_scale_[col]});
+  }
+  return all;
 }
 
 /// Adds the number's sparse entries, moves `col` past its columns, and returns its dense feature.
@@ -229,7 +259,10 @@ Features Encoder::expand(Features compact, FeatureStore& store) const {
     float* x = &store.dense[first * numbers_.size()];
     for (size_t row = first; row < first + count; ++row) {
       size_t col = 0;
-      for (const NumberCode& number : numbers_) *x = expand_number(number, *x, col, writer), ++x;
+      for (const NumberCode& number : numbers_) {
+        *x = expand_number(number, *x, col, writer);
+        ++x;
+      }
       for (size_t i = looked_up(row); i < looked_up(row + 1); ++i) writer.add(in.indices[i], in.values[i]);
       out.offsets[row + 1] = writer.end;
     }

@@ -26,6 +26,19 @@ struct NumberCode {
   bool marks_missing = false;  ///< A sparse column after the knots is 1 where the value is missing.
 };
 
+/// What one feature stands for.
+struct FeatureSource {
+  enum class Role { number, knot, missing, category, unseen, word };
+
+  Role role = Role::number;
+  size_t source = 0;  ///< As in NumberCode.
+  size_t item = 0;    ///< Which knot, category or word.
+  // Before any clip, a number's feature is phase_of(value, period) * scale + shift.
+  double period = 0;
+  double scale = 1;
+  double shift = 0;
+};
+
 /// Memory that encoded features point into.
 struct FeatureStore {
   AlignedVector<float> dense;
@@ -56,6 +69,8 @@ class Encoder {
 
   size_t dense_cols() const { return reads_block_directly() ? block_scale_.size() : numbers_.size(); }
   size_t sparse_cols() const { return sparse_cols_; }
+  /// Of the dense features, and then of the sparse ones.
+  std::vector<FeatureSource> sources() const;
 
   /// The features of `count` rows from `first` on. They borrow from the frame, `store` and the encoder.
   Features encode(const Frame& frame, size_t first, size_t count, FeatureStore& store) const;

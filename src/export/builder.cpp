@@ -32,7 +32,11 @@ Builder::Builder(const Pipeline& pipeline, bool sparse_block)
   graph_.output = graph_.classifies() ? buffer("probabilities", Buffer::Kind::floats, pipeline.target.outputs())
                                       : buffer("values", Buffer::Kind::doubles, pipeline.target.outputs());
   const size_t block_cols = schema().block_cols;
-  is_all_numeric(schema()) && block_cols == 0 ? take_matrix() : take_columns();
+  if (is_all_numeric(schema()) && block_cols == 0) {
+    take_matrix();
+  } else {
+    take_columns();
+  }
   if (numbers_) clean_numbers();
   if (block_cols == 0) return;
   places_.back().buffer = buffer("block", sparse_block ? Buffer::Kind::entries : Buffer::Kind::floats, block_cols);

@@ -99,7 +99,13 @@ std::vector<double> parse_priors(std::span<const std::string> items, const Targe
   const std::vector<std::optional<double>> named = values_by_class(target, items, "--priors", "uniform");
   double left = 1;
   double unnamed = 0;
-  for (size_t k = 0; k < named.size(); ++k) (named[k] ? left : unnamed) += named[k] ? -*named[k] : weights[k];
+  for (size_t k = 0; k < named.size(); ++k) {
+    if (named[k]) {
+      left -= *named[k];
+    } else {
+      unnamed += weights[k];
+    }
+  }
   if (unnamed > 0 && left <= 0) refuse("--priors leaves nothing of 1 for the classes that it does not name");
   for (size_t k = 0; k < named.size(); ++k)
     priors[k] = named[k].value_or(unnamed > 0 ? left * weights[k] / unnamed : 0);
@@ -211,7 +217,8 @@ Pipeline BayesEstimator::train(const TrainingInput& input, const TrainOptions& o
   TrainOptions unreported = options;
   unreported.on_columns = nullptr;
   Pipeline pipeline;
-  const TrainingData training = prepare_training(input, unreported, rules, 1, 0, run, pipeline);
+  const TrainingData training =
+      prepare_training(input, unreported, rules, /*folds=*/1, /*validation_share=*/0, run, pipeline);
   if (pipeline.target.task != Task::classification) {
     refuse(
         "naive Bayes tells classes apart, but the task is regression; give --task classification, or try --model "
@@ -232,7 +239,11 @@ Pipeline BayesEstimator::train(const TrainingInput& input, const TrainOptions& o
   note_distributions(statistics.terms(), pipeline.schema);
   if (options.on_columns) options.on_columns(describe_columns(pipeline));
 
-  input.stream == nullptr ? statistics.add(batch) : add_stream(input, training, pipeline, options, run, statistics);
+  if (input.stream == nullptr) {
+    statistics.add(batch);
+  } else {
+    add_stream(input, training, pipeline, options, run, statistics);
+  }
   if (resumed != nullptr) pipeline.history.rows += resumed->history.rows;
   bayes::Estimation estimation = estimation_for(given, earlier != nullptr ? earlier->estimation() : bayes::Estimation(),
                                                 pipeline.target, statistics);

@@ -6,13 +6,14 @@
 
 #include "core/archive.h"
 #include "core/errors.h"
+#include "core/rank_place.h"
 #include "stream/row_hash.h"
 #include "stream/row_stream.h"
 
 namespace spinet {
 
 static void transfer(Archive& archive, Checkpoint& checkpoint) {
-  const std::string build = fmt::format("spinet {} ({})", version(), simd_level());
+  const std::string build = build_name();
   std::string writer = build;
   archive(writer);
   if (writer != build) {
@@ -60,7 +61,7 @@ std::uint64_t fingerprint_of_rows(const TrainingInput& input, const TrainOptions
 
 std::string_view state_to_resume(const TrainingInput& input, const TrainOptions& options, const Run& run) {
   const std::vector<std::string>& states = input.checkpoint->states;
-  const size_t ranks = run.ranks == nullptr ? 1 : run.ranks->count();
+  const size_t ranks = count_among(run.ranks);
   if (states.size() != ranks)
     refuse("the checkpoint needs as many ranks as wrote it: {}, not {}", states.size(), ranks);
   if (input.checkpoint->fingerprint != fingerprint_of_rows(input, options)) {
@@ -68,10 +69,12 @@ std::string_view state_to_resume(const TrainingInput& input, const TrainOptions&
         "the checkpoint was written for other rows; give the same files in the same order, and the same "
         "--validation file and --memory");
   }
-  return states[run.ranks == nullptr ? 0 : run.ranks->index()];
+  return states[index_among(run.ranks)];
 }
 
 }  // namespace
+
+std::string build_name() { return fmt::format("spinet {} ({})", version(), simd_level()); }
 
 Resumption::Resumption(const TrainOptions& asked, const Run& asked_run) : options(asked), run(asked_run) {
   if (options.hidden == std::vector<size_t>{0}) options.hidden->clear();  // one spelling for no layer
@@ -95,7 +98,8 @@ Settings given_settings(ReadOptions reading) { return given_among(options_of(rea
 
 Checkpoints checkpoints_of(const TrainingInput& input, const TrainOptions& options, const Run& run,
                            std::function<Pipeline()> model_so_far) {
-  Checkpoints checkpoints{.seconds = options.checkpoint_every.value_or(60)};
+  constexpr double kUsualSeconds = 60;
+  Checkpoints checkpoints{.seconds = options.checkpoint_every.value_or(kUsualSeconds)};
   if (input.checkpoint != nullptr) checkpoints.resumed = state_to_resume(input, options, run);
   if (options.checkpoint.empty()) return checkpoints;
   checkpoints.save = [&, model_so_far = std::move(model_so_far),

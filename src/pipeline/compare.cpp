@@ -149,7 +149,7 @@ class CrossValidation {
   double weight_of(size_t row) const { return truth_.weights.empty() ? 1 : truth_.weights[row]; }
 
   /// `answer(row, target)` is a class or a value.
-  double error_on(std::span<const std::uint32_t> rows, FunctionRef<double(size_t, size_t)> answer) const {
+  double error_on(RowList rows, FunctionRef<double(size_t, size_t)> answer) const {
     const bool classes = target_.task == Task::classification;
     double total = 0;
     double weight = 0;

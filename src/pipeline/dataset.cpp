@@ -8,6 +8,7 @@
 
 #include "core/errors.h"
 #include "core/memory.h"
+#include "core/rank_place.h"
 #include "core/threads.h"
 #include "data/levels.h"
 #include "pipeline/checkpoint.h"
@@ -38,15 +39,17 @@ size_t footprint(const Table& table) {
   constexpr size_t kPerRow = 48;
   constexpr size_t kPerNumber = 36;
   constexpr size_t kPerCode = 20;
+  constexpr size_t kPerSparseEntry = 32;
+  constexpr size_t kLevelCopies = 4;
   constexpr size_t kWidestTable = 200;  // a wider block is used as it is
   const size_t rows = table.rows();
   size_t bytes = kPerRow * rows;
   for (const Column& column : table.columns) {
     bytes += kPerNumber * column.numbers.size() + kPerCode * column.codes.size();
-    for (const std::string& level : column.levels) bytes += 4 * (sizeof level + level.size());
+    for (const std::string& level : column.levels) bytes += kLevelCopies * (sizeof level + level.size());
   }
   if (const auto* sparse = std::get_if<SparseView>(&table.block.values)) {
-    return bytes + 4 * 8 * (sparse->offsets[rows] - sparse->offsets[0]);
+    return bytes + kPerSparseEntry * (sparse->offsets[rows] - sparse->offsets[0]);
   }
   if (table.block.cols() <= kWidestTable && table.block.shape.size() <= 1)
     return bytes + kPerNumber * rows * table.block.cols();
@@ -77,8 +80,7 @@ bool fits_whole(const Paths& paths, const ReadOptions& reading, size_t memory) {
 std::optional<Table> read_within(const Paths& paths, const ReadOptions& reading, size_t memory, const Run& run,
                                  FunctionRef<void(const Table&)> overflow, LostZeros* zeros = nullptr) {
   if (memory > 0 && fits_whole(paths, reading, memory)) return read_table(paths[0], reading, run);
-  Batching batching{.bytes = kBatchBytes};
-  if (run.ranks != nullptr) batching.part = run.ranks->index(), batching.parts = run.ranks->count();
+  const Batching batching{.bytes = kBatchBytes, .part = index_among(run.ranks), .parts = count_among(run.ranks)};
   TableReader reader(paths, reading, run, batching);
   std::vector<Table> held;
   size_t bytes = 0;
@@ -124,7 +126,7 @@ size_t memory_for_table(const Resumption& resumption, const Kind& kind) {
 
 /// Weights are averaged as they lie in memory, which differs between instruction sets.
 void require_alike(Ranks& ranks) {
-  const std::vector<std::string> builds = ranks.gather(fmt::format("spinet {} ({})", version(), simd_level()));
+  const std::vector<std::string> builds = ranks.gather(build_name());
   const auto other = std::ranges::adjacent_find(builds, std::not_equal_to());
   if (other == builds.end()) return;
   refuse("one rank runs {} and another {}; give all one version, and set SPINET_SIMD to the lower level", other[0],

@@ -19,7 +19,11 @@ EncodedTable::EncodedTable(const LabelledFrame& data, const ExampleCoding& codin
   const double mean = mean_weight.value_or(total / static_cast<double>(rows_.size()));
   for (float& weight : weights_) weight = mean > 0 ? static_cast<float>(weight / mean) : 1;
   examples_ = {coding.encoder.encode_compact(data.frame, store_),
-               {coding.outputs, data.targets.classes, values_.view(), scaling.units, weights_}};
+               {.outputs = coding.outputs,
+                .classes = data.targets.classes,
+                .values = values_.view(),
+                .units = scaling.units,
+                .weights = weights_}};
   if (form == Form::expanded) examples_.features = coding.encoder.expand(examples_.features, store_);
 }
 

@@ -36,12 +36,18 @@ DataOutline outline_of(const TrainingInput& input, const TrainOptions& options) 
   return {options.rows.empty() ? rows : options.rows.size(), input.table.columns.size() + input.table.block.cols()};
 }
 
+LabelledFrame bind_weighted(const Pipeline& pipeline, const Table& table, std::span<const double> factors,
+                            const Run& run) {
+  LabelledFrame rows = bind_labelled(pipeline, table, run);
+  apply_class_factors(factors, rows.targets);
+  return rows;
+}
+
 /// A validation or test table.
 struct SideTable {
   SideTable(const Table& table, const Pipeline& pipeline, const ExampleCoding& coding, std::span<const double> factors,
             const Run& run)
-      : rows(bind_labelled(pipeline, table, run)),
-        encoded((apply_class_factors(factors, rows.targets), rows), coding) {}
+      : rows(bind_weighted(pipeline, table, factors, run)), encoded(rows, coding) {}
 
   LabelledFrame rows;
   EncodedTable encoded;
@@ -91,9 +97,11 @@ Pipeline FeatureEstimator::train(const FeatureModel& model, const TrainingInput&
   }
   job.checkpoints = [&](const Predictor& predictor) {
     return checkpoints_of(input, options, run, [&]() -> Pipeline {
-      return {nullptr, pipeline.schema, pipeline.target, pipeline.history,
-              std::make_unique<FeatureEstimator>(coding.encoder, coding.scaling,
-                                                 model.load(predictor.state(), job.shape()))};
+      return {.schema = pipeline.schema,
+              .target = pipeline.target,
+              .history = pipeline.history,
+              .estimator = std::make_unique<FeatureEstimator>(coding.encoder, coding.scaling,
+                                                              model.load(predictor.state(), job.shape()))};
     });
   };
 

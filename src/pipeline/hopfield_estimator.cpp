@@ -28,11 +28,13 @@ std::vector<NoiseTrial> run_trials(const Memory& memory, const Schema& schema, c
     labels = schema.targets.empty() ? std::vector<std::string>() : bind_pattern_labels(schema, *table);
   }
   if (clean.size() == 0) refuse("{} has no patterns to measure", table->source);
-  // 2,000 probes give a share to about a point; a large memory makes do with fewer.
+  constexpr size_t kEnoughProbes = 2000;  // to give a share to about a point
+  constexpr size_t kFewestProbes = 100;
+  constexpr size_t kMostWork = 2'000'000'000;  // a large memory makes do with fewer probes
   const size_t pixels = clean.pixels();
   const size_t work =
       memory.storage().rule == StorageRule::dense ? memory.patterns().size() * clean.words() : pixels * pixels;
-  const size_t wanted = std::clamp<size_t>(2'000'000'000 / work, 100, 2000);
+  const size_t wanted = std::clamp<size_t>(kMostWork / work, kFewestProbes, kEnoughProbes);
   const size_t count = table == nullptr && clean.size() > wanted ? wanted : round_up(wanted, clean.size());
   std::vector<NoiseTrial> trials;
   for (const double noise : options.noise ? std::vector{*options.noise} : std::vector{0.0, 0.05, 0.1, 0.2, 0.3, 0.4}) {

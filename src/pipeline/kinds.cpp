@@ -12,48 +12,35 @@
 #include "pipeline/hopfield_estimator.h"
 
 namespace spinet {
+namespace {
+
+/// Adds the options of every supervised model that trains in epochs.
+std::vector<std::string_view> with_epoch_options(std::vector<std::string_view> own) {
+  own.insert(own.end(), {"recipe", "learning-rate", "epochs", "class-weight", "validation", "validation-split",
+                         "patience", "checkpoint-every"});
+  return own;
+}
+
+}  // namespace
 
 std::span<const Kind> all_kinds() {
   using enum Task;
   static const std::vector<Kind> kinds{
-      feature_kind<mlp::kModel>("mlp",
-                                {"recipe",
-                                 "effort",
-                                 "hidden",
-                                 "activation",
-                                 "init",
-                                 "ensemble",
-                                 "loss",
-                                 "optimizer",
-                                 "learning-rate",
-                                 "schedule",
-                                 "momentum",
-                                 "batch-size",
-                                 "epochs",
-                                 "l2",
-                                 "weight-decay",
-                                 "dropout",
-                                 "class-weight",
-                                 "validation",
-                                 "validation-split",
-                                 "patience",
-                                 "checkpoint-every"},
-                                {classification, regression}),
-      {"bayes",
-       {"distribution", "priors", "smoothing", "variance-floor", "bins", "binarize", "class-weight"},
-       BayesEstimator::train,
-       BayesEstimator::load,
-       {classification},
-       explain_bayes},
-      feature_kind<linear::kPerceptron>("perceptron",
-                                        {"recipe", "form", "learning-rate", "epochs", "class-weight", "validation",
-                                         "validation-split", "patience", "checkpoint-every"},
-                                        {classification}, explain_linear),
-      feature_kind<linear::kDelta>(
-          "delta",
-          {"recipe", "activation", "init", "loss", "learning-rate", "schedule", "epochs", "target-error",
-           "class-weight", "validation", "validation-split", "patience", "checkpoint-every"},
-          {classification, regression}, explain_linear),
+      feature_kind<mlp::kModel>(
+          "mlp",
+          with_epoch_options({"effort", "hidden", "activation", "init", "ensemble", "loss", "optimizer", "schedule",
+                              "momentum", "batch-size", "l2", "weight-decay", "dropout"}),
+          {classification, regression}),
+      {.name = "bayes",
+       .options = {"distribution", "priors", "smoothing", "variance-floor", "bins", "binarize", "class-weight"},
+       .train = BayesEstimator::train,
+       .load = BayesEstimator::load,
+       .tasks = {classification},
+       .explainer = explain_bayes},
+      feature_kind<linear::kPerceptron>("perceptron", with_epoch_options({"form"}), {classification}, explain_linear),
+      feature_kind<linear::kDelta>("delta",
+                                   with_epoch_options({"activation", "init", "loss", "schedule", "target-error"}),
+                                   {classification, regression}, explain_linear),
       hopfield_kind(),
       boltzmann_kind(),
       rbm_kind(),

@@ -24,38 +24,29 @@ std::string_view period_name(double period) {
   return period == 1 ? " (time of day)" : (period == 7 ? " (day of the week)" : " (day of the year)");
 }
 
-/// The dense features, then the sparse ones, in the order that `Encoder` documents.
-std::vector<FeatureOrigin> trace_features(const Schema& schema, const Encoder& encoder) {
-  const size_t block = schema.inputs.size();
-  const auto place_of = [&](const NumberCode& number) {
-    return number.source < block ? DataPlace{number.source} : DataPlace{block, number.source - block};
-  };
-  std::vector<FeatureOrigin> origins;
-  for (const NumberCode& number : encoder.numbers()) {
-    origins.push_back(
-        {place_of(number), std::string(period_name(number.period)), number.scale, -number.centre * number.scale, true});
+FeatureOrigin origin_of(const FeatureSource& feature, const Schema& schema) {
+  using Role = FeatureSource::Role;
+  const size_t input = std::min(feature.source, schema.inputs.size());
+  const DataPlace place{input, feature.source - input};
+  switch (feature.role) {
+    case Role::number:
+      return {.place = place,
+              .suffix = std::string(period_name(feature.period)),
+              .scale = feature.scale,
+              .shift = feature.shift,
+              .is_number = true};
+    case Role::missing:
+      return {place, "=(missing)"};
+    case Role::category:
+      return {place, "=" + schema.inputs[input].categories[feature.item]};
+    case Role::unseen:
+      return {place, "=(other)"};
+    case Role::word:
+      return {{input, feature.item}};
+    case Role::knot:
+      break;
   }
-  for (size_t col = 0; col < encoder.block_shift().size(); ++col) {
-    origins.push_back({{block, col}, "", encoder.block_scale()[col], encoder.block_shift()[col], true});
-  }
-  for (const NumberCode& number : encoder.numbers()) {
-    if (number.marks_missing) origins.push_back({place_of(number), "=(missing)"});
-  }
-  for (size_t input = 0; input < block; ++input) {
-    const InputSpec& spec = schema.inputs[input];
-    for (size_t item = 0; item < spec.categories.size(); ++item) {
-      origins.push_back(spec.kind == ColumnKind::text ? FeatureOrigin{{input, item}}
-                                                      : FeatureOrigin{{input}, "=" + spec.categories[item]});
-    }
-    if (spec.kind == ColumnKind::category)
-      origins.insert(origins.end(), {{{input}, "=(other)"}, {{input}, "=(missing)"}});
-  }
-  for (size_t col = 0; col < encoder.block_scale().size() && encoder.block_shift().empty(); ++col) {
-    origins.push_back({{block, col}, "", encoder.block_scale()[col], 0, true});
-  }
-  if (origins.size() != encoder.dense_cols() + encoder.sparse_cols())
-    throw InputError("the model's encoder is not a linear one");
-  return origins;
+  throw InputError("the model's encoder is not a linear one");
 }
 
 /// Lists weights in the units of the user's columns and targets, and ranks them as they were learnt, on scaled ones.
@@ -64,8 +55,9 @@ class LinearExplainer final : public Explainer {
   explicit LinearExplainer(const Pipeline& pipeline)
       : schema_(pipeline.schema),
         estimator_(static_cast<const FeatureEstimator&>(*pipeline.estimator)),
-        model_(static_cast<const linear::LinearModel&>(estimator_.predictor())),
-        origins_(trace_features(schema_, estimator_.encoder())) {}
+        model_(static_cast<const linear::LinearModel&>(estimator_.predictor())) {
+    for (const FeatureSource& feature : estimator_.encoder().sources()) origins_.push_back(origin_of(feature, schema_));
+  }
 
   void weigh(const Frame& frame, size_t row, size_t chosen, size_t rival,
              FunctionRef<void(DataPlace, double)> visit) const override {

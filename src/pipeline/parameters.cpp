@@ -54,24 +54,23 @@ std::vector<DenseLayer> learnt_layers(const FeatureEstimator& estimator) {
 
 /// The marks of missing values drop out: they are 0 in a complete row.
 DenseLayer fold_encoder(const DenseLayer& learnt, const Encoder& encoder, const Schema& schema) {
-  const auto is_number = [](const InputSpec& input) { return input.kind <= ColumnKind::boolean; };
+  const auto is_number = [](const InputSpec& input) {
+    return input.kind == ColumnKind::number || input.kind == ColumnKind::boolean;
+  };
   if (encoder.clips() || !std::ranges::all_of(schema.inputs, is_number)) {
     refuse("the model's inputs are encoded, not merely scaled, so its weights do not apply to them as they are");
   }
   DenseLayer layer{schema.inputs.size() + schema.block_cols, {}, learnt.biases};
   const size_t outputs = layer.biases.size();
-  const auto add = [&](size_t feature, double scale, double shift) {
+  const std::vector<FeatureSource> sources = encoder.sources();
+  for (size_t feature = 0; feature < sources.size(); ++feature) {
+    if (sources[feature].role != FeatureSource::Role::number) continue;
     for (size_t k = 0; k < outputs; ++k) {
-      layer.weights.push_back(learnt.weights[feature * outputs + k] * scale);
-      layer.biases[k] += learnt.weights[feature * outputs + k] * shift;
+      const double weight = learnt.weights[feature * outputs + k];
+      layer.weights.push_back(weight * sources[feature].scale);
+      layer.biases[k] += weight * sources[feature].shift;
     }
-  };
-  size_t feature = 0;
-  for (const NumberCode& number : encoder.numbers()) add(feature++, number.scale, -number.centre * number.scale);
-  const std::span<const float> scales = encoder.block_scale();
-  const std::span<const float> shifts = encoder.block_shift();
-  const size_t first = shifts.empty() ? learnt.inputs - scales.size() : 0;
-  for (size_t col = 0; col < scales.size(); ++col) add(first + col, scales[col], shifts.empty() ? 0 : shifts[col]);
+  }
   return layer;
 }
 
@@ -92,7 +91,10 @@ void normalise_scores(std::span<double> scores, ScoreForm form) {
   constexpr double kLeast = -1e300;
   constexpr double kUnderflow = -708;  // exp is slow below it
   double best = kLeast;
-  for (double& score : scores) best = std::max(best, score = std::max(kLeast, score));
+  for (double& score : scores) {
+    score = std::max(kLeast, score);
+    best = std::max(best, score);
+  }
   double total = 0;
   for (double& score : scores) {
     const double share = score - best > kUnderflow ? std::exp(score - best) : 0;

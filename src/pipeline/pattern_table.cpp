@@ -142,7 +142,11 @@ Schema infer_pattern_schema(const Table& table, const ColumnOptions& options, co
     for (const std::string& name : table.layout.names) {
       if (std::ranges::count(table.columns, name, &Column::name) == 0) schema.inputs.push_back({name});
     }
-    schema.inputs.size() == schema.block_cols ? void(schema.block_cols = 0) : schema.inputs.clear();
+    if (schema.inputs.size() == schema.block_cols) {
+      schema.block_cols = 0;
+    } else {
+      schema.inputs.clear();
+    }
   }
   const size_t pixels = schema.block_cols + schema.inputs.size();
   if (pixels == 0) refuse("{} has no pixels, only a label", table.source);

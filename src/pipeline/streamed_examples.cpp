@@ -5,6 +5,7 @@
 
 #include "core/archive.h"
 #include "core/errors.h"
+#include "core/rank_place.h"
 #include "core/threads.h"
 #include "stream/row_stream.h"
 
@@ -68,10 +69,12 @@ StreamedExamples::Sizes StreamedExamples::choose_sizes(size_t rows) const {
   constexpr size_t kFewestPages = 64;
   constexpr size_t kFewestHeldOut = 256;
   const size_t bytes = bytes_per_example(opening_.examples());
-  const size_t own_rows = rows / (job_.run.ranks == nullptr ? 1 : job_.run.ranks->count());
+  const size_t own_rows = rows / count_among(job_.run.ranks);
   const size_t window = kWindowBytes / bytes;
   const size_t page = std::max({size_t{1}, std::min(window, own_rows) / kPagesInWindow, own_rows / kMostPages});
-  return {std::max(window, kFewestPages * page), page, std::max(kHeldOutBytes / bytes, kFewestHeldOut)};
+  return {.window = std::max(window, kFewestPages * page),
+          .page = page,
+          .held_out = std::max(kHeldOutBytes / bytes, kFewestHeldOut)};
 }
 
 std::vector<std::string> StreamedExamples::fill_cache(const TrainingInput& input, const TrainingData& training,
@@ -80,7 +83,7 @@ std::vector<std::string> StreamedExamples::fill_cache(const TrainingInput& input
   const Run& run = job_.run;
   const double validated =
       static_cast<double>(sizes.held_out) / (holdout.share() * static_cast<double>(job_.history.rows));
-  Random random = Random(run.seed, "split").fork(run.ranks == nullptr ? 0 : run.ranks->index());
+  Random random = Random(run.seed, "split").fork(index_among(run.ranks));
   std::vector<std::string> held_out;
   for_each_labelled_batch(
       input, training, pipeline, job_.options, run, [&](const Table& batch, const LabelledFrame& data) {
@@ -153,7 +156,8 @@ void StreamedExamples::load(size_t epoch, size_t window) {
     std::vector<std::uint32_t>& rows = splits_[fold].train;
     rows.resize(parts.size());
     size_t count = 0;
-    for (std::uint32_t row = 0, held = part_of(fold); row < parts.size(); ++row) {
+    const Part held = part_of(fold);
+    for (std::uint32_t row = 0; row < parts.size(); ++row) {  // without a branch: a held row is overwritten
       rows[count] = row;
       count += parts[row] != held;
     }

@@ -15,6 +15,7 @@ namespace spinet::report {
 namespace {
 
 constexpr size_t kMostMatrixClasses = 32;
+constexpr size_t kMostNumberedClasses = 12;  // whose cells have room for their counts
 constexpr size_t kMostListedRows = 200;
 constexpr size_t kMostScatterRows = 2000;
 constexpr size_t kMostPlottedTargets = 4;
@@ -35,9 +36,9 @@ void add_confusion(Page& page, const Evaluation& evaluation, std::span<const std
   }
   if (!cells.empty()) {
     page.card("Confusion matrix", "A row for each true class, a column for each answer.",
-              heat_map(labels, cells, "confusion matrix", labels.size() <= 12));
+              heat_map(labels, cells, "confusion matrix", labels.size() <= kMostNumberedClasses));
   }
-  if (labels.size() <= 12 || mixed.empty()) return;
+  if (labels.size() <= kMostNumberedClasses || mixed.empty()) return;
   std::ranges::sort(mixed, std::greater());
   mixed.resize(std::min(mixed.size(), kMostListedRows));
   std::vector<TextRow> rows;
@@ -47,10 +48,13 @@ void add_confusion(Page& page, const Evaluation& evaluation, std::span<const std
   page.card("Commonest confusions", "", table({"truth", "answer", "rows"}, rows));
 }
 
+/// For sorting. A class without rows comes last.
+double recall_rank(const ClassResult& result) { return result.recall.value_or(INFINITY); }
+
 void add_class_table(Page& page, const Evaluation& evaluation) {
   std::vector<const ClassResult*> classes;
   for (const ClassResult& result : evaluation.classes) classes.push_back(&result);
-  std::ranges::stable_sort(classes, {}, [](const ClassResult* result) { return result->recall.value_or(2); });
+  std::ranges::stable_sort(classes, {}, [](const ClassResult* result) { return recall_rank(*result); });
   classes.resize(std::min(classes.size(), kMostListedRows));
   const auto share = [](std::optional<double> value) { return value ? percent_text(*value) : ""; };
   std::vector<TextRow> rows;
@@ -63,6 +67,7 @@ void add_class_table(Page& page, const Evaluation& evaluation) {
 
 /// One class against the rest. Empty where either side has no rows.
 Series roc_curve(const Judged& judged, size_t k) {
+  constexpr double kLeastMove = 0.004;  // from one drawn point to the next
   std::vector<std::pair<float, bool>> scored;
   for (const size_t row : judged.data.targets.rows) {
     scored.emplace_back(judged.answers.probabilities[row * judged.answers.cols + k],
@@ -75,9 +80,13 @@ Series roc_curve(const Judged& judged, size_t k) {
   Series curve{judged.pipeline.target.labels[k], {{0, 0}}};
   Point at;
   for (size_t i = 0; i < scored.size(); ++i) {
-    (scored[i].second ? at.y : at.x) += 1 / (scored[i].second ? positives : negatives);
+    if (scored[i].second) {
+      at.y += 1 / positives;
+    } else {
+      at.x += 1 / negatives;
+    }
     const bool last = i + 1 == scored.size();
-    const bool moved = at.x + at.y - curve.points.back().x - curve.points.back().y > 0.004;
+    const bool moved = at.x + at.y - curve.points.back().x - curve.points.back().y > kLeastMove;
     if (last || (moved && scored[i + 1].first != scored[i].first)) curve.points.push_back(at);
   }
   return curve;
@@ -87,8 +96,7 @@ void add_roc(Page& page, const Judged& judged, const Evaluation& evaluation) {
   std::vector<size_t> classes(judged.answers.cols);
   std::iota(classes.begin(), classes.end(), 0);
   const bool too_many = classes.size() > kMostSeries;
-  if (too_many)
-    std::ranges::stable_sort(classes, {}, [&](size_t k) { return evaluation.classes[k].recall.value_or(2); });
+  if (too_many) std::ranges::stable_sort(classes, {}, [&](size_t k) { return recall_rank(evaluation.classes[k]); });
   if (classes.size() == 2) classes = {1};
   std::vector<Series> curves;
   for (size_t i = 0; i < std::min(classes.size(), kMostSeries); ++i) curves.push_back(roc_curve(judged, classes[i]));

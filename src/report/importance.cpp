@@ -14,9 +14,7 @@ namespace {
 constexpr size_t kMostShuffledColumns = 1000;
 constexpr size_t kShuffledRowBudget = 200'000;
 
-using RowOrder = std::span<const std::uint32_t>;
-
-FrameColumn rows_of(const FrameColumn& column, ColumnKind kind, RowOrder rows) {
+FrameColumn rows_of(const FrameColumn& column, ColumnKind kind, RowList rows) {
   FrameColumn result;
   if (kind == ColumnKind::category) {
     for (const size_t row : rows) result.codes.push_back(column.codes[row]);
@@ -40,7 +38,7 @@ FrameColumn rows_of(const FrameColumn& column, ColumnKind kind, RowOrder rows) {
 /// The sample's squared error. Each regression target counts in units of its own variance.
 class SampleError {
  public:
-  SampleError(const Judged& judged, RowOrder rows) : judged_(judged), rows_(rows), weights_(judged.answers.cols, 1) {
+  SampleError(const Judged& judged, RowList rows) : judged_(judged), rows_(rows), weights_(judged.answers.cols, 1) {
     for (size_t c = 0; c < weights_.size() && judged.answers.classes.empty(); ++c) {
       ValueMoments truth;
       for (const size_t row : rows) truth.add(judged.data.targets.numbers(row, c));
@@ -65,13 +63,13 @@ class SampleError {
 
  private:
   const Judged& judged_;
-  RowOrder rows_;
+  RowList rows_;
   std::vector<double> weights_;
 };
 
 }  // namespace
 
-std::vector<std::uint32_t> sample_rows(std::span<const std::uint32_t> rows, size_t most, std::uint64_t seed) {
+std::vector<std::uint32_t> sample_rows(RowList rows, size_t most, std::uint64_t seed) {
   Random random(seed, "report rows");
   std::vector<std::uint32_t> sample;
   for (size_t i = 0; i < rows.size(); ++i) {  // Knuth's selection sampling
@@ -94,7 +92,7 @@ std::vector<Importance> measure_importance(const Judged& judged, const Run& run)
   Matrix<float> block(rows.size(), schema.block_cols);
   Frame frame{.rows = rows.size(), .columns = std::vector<FrameColumn>(named)};
   if (schema.block_cols > 0) frame.block.values = std::as_const(block).view();
-  const auto take = [&](size_t input, RowOrder order) {
+  const auto take = [&](size_t input, RowList order) {
     if (input < named) frame.columns[input] = rows_of(whole.columns[input], schema.inputs[input].kind, order);
     for (size_t i = 0; input >= named && i < order.size(); ++i)
       block(i, input - named) = block_value(whole.block, order[i], input - named);

@@ -91,9 +91,8 @@ void add_importance(Page& page, const Pipeline& pipeline, std::span<const Import
   const size_t named = pipeline.schema.inputs.size();
   std::vector<Bar> bars;
   for (const Importance& one : importance.first(std::min(importance.size(), kMostBars))) {
-    bars.push_back(
-        {name_of_place(pipeline.schema, {std::min(one.input, named), one.input - std::min(one.input, named)}),
-         one.rise});
+    const size_t input = std::min(one.input, named);
+    bars.push_back({name_of_place(pipeline.schema, {input, one.input - input}), one.rise});
   }
   const bool classes = pipeline.target.task == Task::classification;
   page.card(
@@ -124,8 +123,11 @@ void add_supervised(Page& page, const Model& model, const ReportOptions& options
     page.remark("The model has trained on these rows, so the figures flatter it. Give --test FILE for fair ones.");
   add_importance(page, model.pipeline(), importance);
   add_first_layer(page, model);
-  model.task() == Task::classification ? add_classification(page, judged, evaluation)
-                                       : add_regression(page, judged, run.seed);
+  if (model.task() == Task::classification) {
+    add_classification(page, judged, evaluation);
+  } else {
+    add_regression(page, judged, run.seed);
+  }
   add_learning_curves(page, history);
   add_top_features(page, model);
   add_mistakes(page, judged, importance);

@@ -21,7 +21,7 @@ struct Importance {
 };
 
 /// At most `most` of the rows, drawn at random, in order.
-std::vector<std::uint32_t> sample_rows(std::span<const std::uint32_t> rows, size_t most, std::uint64_t seed);
+std::vector<std::uint32_t> sample_rows(RowList rows, size_t most, std::uint64_t seed);
 
 /// How much worse the answers get when one column is shuffled (Breiman, 2001), most first: the rise in the Brier
 /// score, or the fall in R^2. Empty for images, and where there are too many columns.

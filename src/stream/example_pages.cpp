@@ -83,12 +83,17 @@ void ExampleWindow::read_page(std::string_view page, PageSize start) {
   for (size_t row = start.rows, end = start.entries; row < start.rows + size.rows; ++row) {
     std::uint32_t length = 0;
     archive(length);
-    sparse.offsets[row + 1] = end += length;
+    end += length;
+    sparse.offsets[row + 1] = end;
   }
   bool has_values = false;
   archive(std::span(sparse.indices).subspan(start.entries, size.entries), has_values);
   const std::span<float> values = std::span(sparse.values).subspan(start.entries, size.entries);
-  has_values ? archive(std::span(values)) : void(std::ranges::fill(values, 1.0F));
+  if (has_values) {
+    archive(std::span(values));
+  } else {
+    std::ranges::fill(values, 1.0F);
+  }
 }
 
 void ExampleWindow::fill(std::span<const PageSize> sizes, FunctionRef<std::string_view(size_t, std::string&)> page) {
@@ -100,8 +105,10 @@ void ExampleWindow::fill(std::span<const PageSize> sizes, FunctionRef<std::strin
   const size_t cols = like_.features.dense_cols();
   const Answers& answers = like_.answers;
   const bool has_pixels = std::holds_alternative<MatrixView<const std::uint8_t>>(like_.features.dense);
-  has_pixels ? grow(pixels_, rows * cols) : grow(store_.dense, rows * cols);
-  answers.is_classification() ? grow(classes_, rows) : grow(values_, rows * answers.values.cols);
+  grow(pixels_, has_pixels ? rows * cols : 0);
+  grow(store_.dense, has_pixels ? 0 : rows * cols);
+  grow(classes_, answers.is_classification() ? rows : 0);
+  grow(values_, rows * answers.values.cols);
   grow(weights_, answers.weights.empty() ? 0 : rows);
   grow(parts_, rows);
   grow(store_.sparse.offsets, like_.features.sparse.cols > 0 ? rows + 1 : 1);
@@ -121,7 +128,11 @@ void ExampleWindow::fill(std::span<const PageSize> sizes, FunctionRef<std::strin
   features.sparse = {sparse.offsets.data(), sparse.indices.data(), sparse.values.data(),
                      features.sparse.cols > 0 ? rows : 0, features.sparse.cols};
   examples_ = {encoder_.expand(features, store_),
-               {answers.outputs, classes_, {values_.data(), rows, answers.values.cols}, answers.units, weights_}};
+               {.outputs = answers.outputs,
+                .classes = classes_,
+                .values = {values_.data(), rows, answers.values.cols},
+                .units = answers.units,
+                .weights = weights_}};
 }
 
 }  // namespace spinet

@@ -15,7 +15,8 @@ Holdout::Holdout(const Table& sample, RowList rows, ColumnOptions options, size_
     : options_(std::move(options)), seed_(seed) {
   if (share == 0) return;
   if (options_.split_by.empty() && options_.order_by.empty()) {
-    for (size_t part = 1; part <= count; ++part) cuts_.push_back(share_ = share * static_cast<double>(part));
+    for (size_t part = 1; part <= count; ++part) cuts_.push_back(share * static_cast<double>(part));
+    share_ = cuts_.back();
     return;
   }
   if (!options_.split_by.empty() && !options_.order_by.empty()) {

@@ -22,6 +22,7 @@ class Holdout {
   std::vector<Part> parts_of(const Table& batch, Random random);
 
  private:
+  /// The first call settles the order of day and month.
   std::vector<double> keys_of(const Table& table, Random random);
 
   ColumnOptions options_;

@@ -59,7 +59,11 @@ std::string pack_column(const Column& column) {
   auto& members = const_cast<Column&>(column);  // an archive that writes changes nothing
   Archive archive;
   archive(members.name, members.levels, narrowest(column.codes), scale);
-  scale == 0 ? archive(members.numbers) : archive(narrowest(whole));
+  if (scale == 0) {
+    archive(members.numbers);
+  } else {
+    archive(narrowest(whole));
+  }
   return std::move(archive.bytes());
 }
 
@@ -70,7 +74,10 @@ Column unpack_column(std::string_view bytes) {
   double scale = 0;
   archive(column.name, column.levels, narrow, scale);
   std::visit([&](const auto& codes) { column.codes.assign(codes.begin(), codes.end()); }, narrow);
-  if (scale == 0) return archive(column.numbers), column;
+  if (scale == 0) {
+    archive(column.numbers);
+    return column;
+  }
   archive(narrow);
   std::visit(
       [&]<class Int>(const std::vector<Int>& whole) {

@@ -7,7 +7,8 @@
 namespace spinet {
 
 void PageCache::add(std::vector<std::string> pages) {
-  ranks_ == nullptr ? store(pages) : void(deal(std::move(pages), /*goes_on=*/true));
+  if (ranks_ == nullptr) return store(pages);
+  deal(std::move(pages), /*goes_on=*/true);
 }
 
 void PageCache::finish() {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/random.h"
+#include "core/rank_place.h"
 #include "core/scratch_file.h"
 #include "spinet/ranks.h"
 #include "stream/example_pages.h"
@@ -14,7 +15,7 @@ namespace spinet {
 /// them, so each trains on a fair share of the same size, whatever its own files held.
 class PageCache {
  public:
-  explicit PageCache(Ranks* ranks) : ranks_(ranks), next_rank_(ranks == nullptr ? 0 : ranks->index()) {}
+  explicit PageCache(Ranks* ranks) : ranks_(ranks), next_rank_(index_among(ranks)) {}
 
   void add(std::vector<std::string> pages);
   /// After this rank's last pages: takes in those that other ranks still have to add.

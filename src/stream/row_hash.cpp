@@ -17,6 +17,7 @@ namespace {
 
 constexpr size_t kRowsHashedTogether = 2048;
 
+/// Mixes by folding the two halves of a wide product.
 std::uint64_t chain(std::uint64_t hash, std::uint64_t value) {
   const __uint128_t product = static_cast<__uint128_t>(hash ^ value ^ 0x2d358dccaa6c78a5) * 0x9e3779b97f4a7c15;
   return static_cast<std::uint64_t>(product >> 64) ^ static_cast<std::uint64_t>(product);
@@ -25,12 +26,16 @@ std::uint64_t chain(std::uint64_t hash, std::uint64_t value) {
 std::uint64_t chain_bytes(std::uint64_t hash, const void* data, size_t size) {
   const char* bytes = static_cast<const char*>(data);
   std::uint64_t word = 0;
-  for (; size >= 8; bytes += 8, size -= 8) hash = chain(hash, (std::memcpy(&word, bytes, 8), word));
+  for (; size >= 8; bytes += 8, size -= 8) {
+    std::memcpy(&word, bytes, 8);
+    hash = chain(hash, word);
+  }
   word = size;
   for (size_t i = 0; i < size; ++i) word = word << 8 | static_cast<unsigned char>(bytes[i]);
   return chain(hash, word);
 }
 
+/// Adding 0 turns -0 into 0.
 std::uint64_t key_of_number(double number) {
   return std::isnan(number) ? 1 : std::bit_cast<std::uint64_t>(number + 0.0);
 }

@@ -34,8 +34,11 @@ size_t bytes_of(const Table& table, size_t row) {
 
 bool Lottery::add(const Ticket& ticket) {
   const auto [entry, is_new] = tickets_.try_emplace(ticket.hash, ticket);
-  if (is_new) bytes_ += ticket.bytes;
-  if (!is_new) entry->second.copies += ticket.copies;
+  if (is_new) {
+    bytes_ += ticket.bytes;
+  } else {
+    entry->second.copies += ticket.copies;
+  }
   return is_new;
 }
 
@@ -51,8 +54,8 @@ std::vector<Ticket> Lottery::draw() {
   for (const auto& [hash, ticket] : tickets_) drawn.push_back(ticket);
   std::ranges::sort(drawn, {}, &Ticket::hash);
   size_t kept = 0;
-  for (bytes_ = 0; kept < drawn.size() && has_room(kept + 1, bytes_ + drawn[kept].bytes);)
-    bytes_ += drawn[kept++].bytes;
+  bytes_ = 0;
+  while (kept < drawn.size() && has_room(kept + 1, bytes_ + drawn[kept].bytes)) bytes_ += drawn[kept++].bytes;
   if (kept < drawn.size()) highest_ = drawn[kept].hash - 1;  // further rows can only push it further out
   for (size_t i = kept; i < drawn.size(); ++i) tickets_.erase(drawn[i].hash);
   drawn.resize(kept);
@@ -150,7 +153,10 @@ TableSample RowSampler::finish(Ranks* ranks) && {
   const auto [table, drawn] = take_out();
   size_t total = 0;
   size_t bytes = 1;
-  for (const Ticket& ticket : drawn) total += ticket.copies, bytes += ticket.copies * ticket.bytes;
+  for (const Ticket& ticket : drawn) {
+    total += ticket.copies;
+    bytes += ticket.copies * ticket.bytes;
+  }
   const double kept = std::min({1.0, double{kSampleRows} / static_cast<double>(std::max<size_t>(total, 1)),
                                 double{kSampleBytes} / static_cast<double>(bytes)});
   TableSample sample;

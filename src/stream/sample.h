@@ -49,7 +49,10 @@ class Lottery {
   /// Drops the tickets past the limits of rows and bytes, and returns the others in order.
   std::vector<Ticket> draw();
   /// Starts again with no tickets, and admits no more than before.
-  void clear() { tickets_ = {}, bytes_ = 0; }
+  void clear() {
+    tickets_ = {};
+    bytes_ = 0;
+  }
 
  private:
   bool has_room(size_t rows, size_t bytes) const;

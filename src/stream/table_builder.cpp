@@ -37,7 +37,10 @@ void BlockRows::add(const Block& block, RowList rows, std::string_view source) {
   if (!is_first && (like_.index() != block.values.index() || (!is_sparse && before.cols() != block.cols()))) {
     refuse("the rows of {} differ in width or in their type of number from those of the other files", source);
   }
-  if (is_first) like_ = block.values, shape_ = block.shape;
+  if (is_first) {
+    like_ = block.values;
+    shape_ = block.shape;
+  }
   std::visit(
       [&]<class View>(const View& view) {
         if constexpr (std::is_same_v<View, SparseView>) {
@@ -122,7 +125,11 @@ void TableBuilder::add_cells(size_t index, const Column& part, RowList rows) {
   if (column.is_numeric() && !column.has_text())
     add_text(index, spelled(column, table_.layout.marks), first_rows(rows_));
   column.numbers = {};
-  part.has_text() ? add_text(index, part, rows) : add_text(index, spelled(part, table_.layout.marks), rows);
+  if (part.has_text()) {
+    add_text(index, part, rows);
+  } else {
+    add_text(index, spelled(part, table_.layout.marks), rows);
+  }
 }
 
 void TableBuilder::add_text(size_t index, const Column& part, RowList rows) {

@@ -139,10 +139,11 @@ class EpochLoop {
 
     history_.interrupted = feed_.any(run_.stop_requested());
     if (history_.interrupted) return false;
-    const auto stretches = static_cast<double>(ceil_div(feed_.window_rows, options_.rows_between_averages));
-    for (double stretch = 0; stretch < stretches; ++stretch) {
+    const std::size_t stretches = ceil_div(feed_.window_rows, options_.rows_between_averages);
+    const auto start_of = [&](std::size_t i) { return static_cast<double>(i) / static_cast<double>(stretches); };
+    for (std::size_t stretch = 0; stretch < stretches; ++stretch) {
       const Stopwatch stopwatch;
-      take_steps(epoch, stretch / stretches, (stretch + 1) / stretches);
+      take_steps(epoch, start_of(stretch), start_of(stretch + 1));
       const double stepping = stopwatch.seconds();
       const std::size_t bytes = learner_.average(feed_);
       traffic_.add(bytes, stepping, stopwatch.seconds() - stepping);

@@ -29,7 +29,7 @@ struct Observation {
 void for_each_sampled(const Batch& batch, std::span<const Slice> columns, const Sample& drawn, size_t most_rows,
                       FunctionRef<void(size_t, std::vector<Observation>&)> task) {
   constexpr size_t kColumnsTogether = 16;  // a cache line of a block's row
-  const Rows sample = Rows(drawn.rows).first(std::min(most_rows, drawn.rows.size()));
+  const RowList sample = RowList(drawn.rows).first(std::min(most_rows, drawn.rows.size()));
   parallel_blocks(columns.size(), kColumnsTogether, [&](size_t start, size_t count) {
     std::vector<std::vector<Observation>> observed(count);
     for (auto& column : observed) column.reserve(sample.size());
@@ -62,8 +62,10 @@ bool is_far_from_normal(std::span<const Observation> observations, size_t classe
     std::array<double, kSteps> histogram{};
   };
   std::vector<Shape> shapes(classes);
-  for (const Observation& o : observations)
-    shapes[o.label].weight += o.weight, shapes[o.label].mean += o.weight * o.value;
+  for (const Observation& o : observations) {
+    shapes[o.label].weight += o.weight;
+    shapes[o.label].mean += o.weight * o.value;
+  }
   for (Shape& shape : shapes) shape.mean /= shape.weight;
   for (const Observation& o : observations)
     shapes[o.label].squares += o.weight * std::pow(o.value - shapes[o.label].mean, 2);
@@ -115,7 +117,7 @@ std::vector<double> find_edges(std::vector<Observation>& observations, size_t bi
 }
 
 /// Pixels and sparse counts are one draw of many events. Other blocks are tables, whose columns choose for themselves.
-std::optional<Distribution> distribution_of_block(const Input& input, Rows rows) {
+std::optional<Distribution> distribution_of_block(const Input& input, RowList rows) {
   const auto* sparse = std::get_if<SparseView>(&input.values);
   bool binary = true;
   bool negative = false;
@@ -138,7 +140,7 @@ std::optional<Distribution> distribution_of_block(const Input& input, Rows rows)
   return binary ? Distribution::bernoulli : Distribution::multinomial;
 }
 
-std::optional<Distribution> usual_distribution(const Input& input, Rows rows) {
+std::optional<Distribution> usual_distribution(const Input& input, RowList rows) {
   switch (input.kind) {
     case Input::Kind::flags:
       return Distribution::bernoulli;

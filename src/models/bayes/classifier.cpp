@@ -159,7 +159,7 @@ State Classifier::state() const {
   return state;
 }
 
-void Classifier::log_joint(Inputs inputs, Rows rows, MatrixView<double> scores) const {
+void Classifier::log_joint(Inputs inputs, RowList rows, MatrixView<double> scores) const {
   const size_t classes = statistics_.classes();
   for (size_t r = 0; r < rows.size(); ++r) std::ranges::copy(start_, scores.row(r));
   for (size_t i = 0; i < likelihoods_.size(); ++i) {
@@ -183,7 +183,7 @@ void Classifier::log_joint(Inputs inputs, Rows rows, MatrixView<double> scores) 
   }
 }
 
-void Classifier::predict(Inputs inputs, Rows rows, MatrixView<float> out) const {
+void Classifier::predict(Inputs inputs, RowList rows, MatrixView<float> out) const {
   Matrix<double> scores = kernels::padded_doubles(rows.size(), statistics_.classes());
   log_joint(inputs, rows, scores.view());
   // Only differences from the best score need to fit a float. A value too far out for any class leaves a tie.
@@ -215,7 +215,11 @@ void Classifier::weigh_evidence(Inputs inputs, std::uint32_t row, size_t chosen,
         auto gap = tile.gaps.begin();
         for (size_t feature = 0; feature < tile.dense.cols; ++feature) {
           const bool is_gap = gap != tile.gaps.end() && gap->feature == feature;
-          is_gap ? void(++gap) : report(feature, feature, tile.dense(0, feature));
+          if (is_gap) {
+            ++gap;
+          } else {
+            report(feature, feature, tile.dense(0, feature));
+          }
         }
         return;
       }

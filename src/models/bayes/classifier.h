@@ -35,10 +35,10 @@ class Classifier {
   State state() const;
 
   /// Writes log P(class) + log P(row | class) to rows padded by `kernels::padded_doubles`. Runs on the calling thread.
-  void log_joint(Inputs inputs, Rows rows, MatrixView<double> scores) const;
+  void log_joint(Inputs inputs, RowList rows, MatrixView<double> scores) const;
 
   /// Writes probabilities to the padded rows of `out`. Runs on the calling thread.
-  void predict(Inputs inputs, Rows rows, MatrixView<float> out) const;
+  void predict(Inputs inputs, RowList rows, MatrixView<float> out) const;
 
   /// Calls `visit(column, nats)` with each column's part in the log-odds of class `chosen` against `rival`, for one
   /// row. The words that a row lacks are passed over.

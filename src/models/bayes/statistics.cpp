@@ -16,7 +16,7 @@ namespace {
 constexpr std::array kSumMatrices{&TermSums::counts, &TermSums::gaps, &TermSums::means, &TermSums::squares};
 constexpr double kMostCodes = 65536;
 
-TermSums sum_rows(const Term& term, const Batch& batch, Rows rows, size_t classes) {
+TermSums sum_rows(const Term& term, const Batch& batch, RowList rows, size_t classes) {
   TermSums sums(term, classes);
   const bool is_gaussian = term.distribution == Distribution::gaussian;
   Matrix<double> deviations = kernels::padded_doubles(is_gaussian ? classes : 0, term.cells());

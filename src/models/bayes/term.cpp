@@ -31,7 +31,7 @@ size_t width_of(std::span<const Slice> slices) {
 using KnownFlaws = std::optional<kernels::TileFlaws>;
 
 template <class T>
-KnownFlaws fetch(MatrixView<const T> in, const Slice& slice, Rows rows, MatrixView<double> out) {
+KnownFlaws fetch(MatrixView<const T> in, const Slice& slice, RowList rows, MatrixView<double> out) {
   if (slice.count == 1) {
     // Many columns are more streams than the processor follows, so each asks for its next tile.
     const T* from = in.data + slice.first;
@@ -45,7 +45,7 @@ KnownFlaws fetch(MatrixView<const T> in, const Slice& slice, Rows rows, MatrixVi
   return std::nullopt;
 }
 
-KnownFlaws fetch(const SparseView& in, const Slice& slice, Rows rows, MatrixView<double> out) {
+KnownFlaws fetch(const SparseView& in, const Slice& slice, RowList rows, MatrixView<double> out) {
   for (size_t r = 0; r < rows.size(); ++r) {
     std::fill_n(out.row(r), slice.count, 0);
     for (size_t entry = in.offsets[rows[r]]; entry < in.offsets[rows[r] + 1]; ++entry) {
@@ -57,7 +57,7 @@ KnownFlaws fetch(const SparseView& in, const Slice& slice, Rows rows, MatrixView
 
 /// Calls `visit(first, values, flaws)` for each tile.
 template <class Visit>
-void fetch_tiles(std::span<const Slice> slices, Inputs inputs, Rows rows, const Visit& visit) {
+void fetch_tiles(std::span<const Slice> slices, Inputs inputs, RowList rows, const Visit& visit) {
   const size_t width = width_of(slices);
   // Separate columns are read two cache lines at a time at the least.
   const size_t least = slices.size() > 1 ? 16 : kernels::kScoredRows;
@@ -65,7 +65,7 @@ void fetch_tiles(std::span<const Slice> slices, Inputs inputs, Rows rows, const 
   const size_t height = round_up(std::min(fitting - fitting % kernels::kScoredRows, rows.size()), kernels::kScoredRows);
   Matrix<double> buffer = kernels::padded_doubles(height, width);
   for (size_t first = 0; first < rows.size(); first += height) {
-    const Rows part = rows.subspan(first, std::min(height, rows.size() - first));
+    const RowList part = rows.subspan(first, std::min(height, rows.size() - first));
     const MatrixView<double> values = buffer.view().slice_rows(0, part.size());
     size_t col = 0;
     KnownFlaws flaws;
@@ -101,7 +101,7 @@ class TileMaker {
     return tile;
   }
 
-  Tile from_sparse(const SparseView& in, Rows rows) {
+  Tile from_sparse(const SparseView& in, RowList rows) {
     Tile tile{.rows = rows.size(), .entries = in, .entry_rows = rows};
     const auto is_count = [](float value) { return value >= 0 && value <= std::numeric_limits<float>::max(); };
     const auto is_clean = [&](std::uint32_t row) {
@@ -146,7 +146,7 @@ class TileMaker {
       entries_.end_row();
     }
     tile.entries = entries_.view();
-    tile.entry_rows = Rows(kTileRowNumbers).first(tile.rows);
+    tile.entry_rows = RowList(kTileRowNumbers).first(tile.rows);
     return tile;
   }
 
@@ -179,13 +179,13 @@ class TileMaker {
 
 size_t Term::features() const { return width_of(slices); }
 
-void for_each_raw_tile(std::span<const Slice> slices, Inputs inputs, Rows rows,
+void for_each_raw_tile(std::span<const Slice> slices, Inputs inputs, RowList rows,
                        FunctionRef<void(size_t first, MatrixView<double> values)> visit) {
   fetch_tiles(slices, inputs, rows,
               [&](size_t first, MatrixView<double> values, KnownFlaws /*flaws*/) { visit(first, values); });
 }
 
-void for_each_tile(const Term& term, Inputs inputs, Rows rows, FunctionRef<void(const Tile&)> visit) {
+void for_each_tile(const Term& term, Inputs inputs, RowList rows, FunctionRef<void(const Tile&)> visit) {
   TileMaker maker(term, inputs);
   const auto pass_on = [&](size_t first, Tile tile) {
     tile.first = first;

@@ -7,13 +7,12 @@
 #include <variant>
 #include <vector>
 
+#include "core/features.h"
 #include "core/function_ref.h"
 #include "core/matrix.h"
 #include "spinet/bayes_options.h"
 
 namespace spinet::bayes {
-
-using Rows = std::span<const std::uint32_t>;
 
 /// One column, one text or one block of numbers, borrowed. NaN and a negative code are missing.
 struct Input {
@@ -36,7 +35,7 @@ using Inputs = std::span<const Input>;
 /// Rows to learn from. `classes` and `weights` are indexed as the inputs are; without weights each row counts once.
 struct Batch {
   Inputs inputs;
-  Rows rows;
+  RowList rows;
   std::span<const std::int32_t> classes;
   std::span<const float> weights;
 
@@ -76,7 +75,7 @@ struct Tile {
   MatrixView<const double> dense;
   bool has_missing = false;  ///< Gaussian: the missing values are still in `dense`. Elsewhere they are zero.
   std::optional<SparseView> entries;
-  Rows entry_rows;
+  RowList entry_rows;
 
   struct Gap {
     std::uint32_t row;
@@ -86,10 +85,10 @@ struct Tile {
 };
 
 /// Passes `rows` of a term to `visit`, a few at a time. Refuses a negative count.
-void for_each_tile(const Term& term, Inputs inputs, Rows rows, FunctionRef<void(const Tile&)> visit);
+void for_each_tile(const Term& term, Inputs inputs, RowList rows, FunctionRef<void(const Tile&)> visit);
 
 /// The same for the bare values of some columns.
-void for_each_raw_tile(std::span<const Slice> slices, Inputs inputs, Rows rows,
+void for_each_raw_tile(std::span<const Slice> slices, Inputs inputs, RowList rows,
                        FunctionRef<void(size_t first, MatrixView<double> values)> visit);
 
 /// Says where a term's features come from, each as a slice of one column. Asked in rising order, it takes constant

@@ -101,7 +101,7 @@ size_t DenseDynamics::sweep(const Motion& motion, Random* heat, size_t limit, Bi
     flip_bit(state, i);
     ++flips;
     if (motion.dynamics == Dynamics::sync) continue;
-    for (Voter& voter : voters) voter.distance += bit_at(voter.bits, i) == on ? SIZE_MAX : 1;
+    for (Voter& voter : voters) voter.distance = bit_at(voter.bits, i) == on ? voter.distance - 1 : voter.distance + 1;
     if (flips == next_call) {
       measure(state, distances);
       next_call += call_voters(distances, heat != nullptr, voters);

@@ -18,6 +18,9 @@ namespace {
 class MarginLearner final : public Learner {
  public:
   static constexpr size_t kBatch = 96;
+  // The parts of `rows_`, and the rows of `biases_`.
+  enum Part : size_t { kCopies, kSlopes, kCopiesAgain, kParts };
+  enum BiasRow : size_t { kBias, kGradient, kFirstMoment, kSecondMoment, kBiasRows };
 
   MarginLearner(const Patterns& patterns, std::uint64_t seed)
       : patterns_(patterns),
@@ -26,8 +29,8 @@ class MarginLearner final : public Learner {
         steps_(std::max<size_t>(16, ceil_div(4 * patterns.size(), kBatch))),
         weights_(n_, n_),
         moments_(2, weights_.storage().size()),
-        biases_(padded_matrix(4, n_)),
-        rows_(padded_matrix(3 * kBatch, n_)) {}
+        biases_(padded_matrix(kBiasRows, n_)),
+        rows_(padded_matrix(kParts * kBatch, n_)) {}
 
   void begin_epoch(size_t /*number*/) override {
     step_ = 0;
@@ -46,11 +49,11 @@ class MarginLearner final : public Learner {
   void save(Copy /*copy*/) override {}
   void restore(Copy /*copy*/) override {}
 
-  Net net() const { return round_weights(weights_, biases_.view()[0]); }
+  Net net() const { return round_weights(weights_, biases_.view()[kBias]); }
 
  private:
   double share() const { return static_cast<double>(step_) / static_cast<double>(steps_); }
-  MatrixView<float> part(size_t index) { return rows_.view().slice_rows(index * kBatch, kBatch); }
+  MatrixView<float> part(Part index) { return rows_.view().slice_rows(index * kBatch, kBatch); }
 
   // Most copies are nearly clean, so that the patterns themselves are stable; some are far off.
   Pattern draw_copy(size_t number) const {
@@ -61,7 +64,7 @@ class MarginLearner final : public Learner {
     return copy;
   }
 
-  // Fills parts 0 and 2 with the next batch, and part 1 with the slopes of its log-loss.
+  // Draws the next batch of copies, and finds the slopes of its log-loss.
   // Returns the mean probability that a unit gives to the wrong value.
   double measure() {
     constexpr size_t kLeastTaskWork = 1 << 21;
@@ -70,13 +73,13 @@ class MarginLearner final : public Learner {
     parallel_blocks(kBatch, std::max<size_t>(24, kLeastTaskWork / (n_ * n_)), [&](size_t first, size_t count) {
       const FlushDenormals flush;
       for (size_t k = first; k < first + count; ++k) {
-        spread_signs(draw_copy(first_copy + k).on, part(0)[k]);
-        std::ranges::copy(part(0)[k], part(2).row(k));
+        spread_signs(draw_copy(first_copy + k).on, part(kCopies)[k]);
+        std::ranges::copy(part(kCopies)[k], part(kCopiesAgain).row(k));
       }
-      kernels::forward(part(0).slice_rows(first, count), weights_, {biases_.row(0), count, n_, 0},
-                       part(1).slice_rows(first, count), {.function = Activation::sigmoid});
+      kernels::forward(part(kCopies).slice_rows(first, count), weights_, {biases_.row(kBias), count, n_, 0},
+                       part(kSlopes).slice_rows(first, count), {.function = Activation::sigmoid});
       for (size_t k = first; k < first + count; ++k) {
-        const std::span<float> slopes = part(1)[k];
+        const std::span<float> slopes = part(kSlopes)[k];
         for_each_bit(patterns_[(first_copy + k) % patterns_.size()], [&](size_t i) { slopes[i] -= 1; });
         float loss = 0;
         for (float& slope : slopes) {
@@ -96,8 +99,11 @@ class MarginLearner final : public Learner {
     step_weights(rows_.view().slice_rows(0, 2 * kBatch), rows_.view().slice_rows(kBatch, 2 * kBatch), step, weights_,
                  {moments_.row(0), moments_.row(1)});
     constexpr std::array<std::uint32_t, 1> kOnlyRow{0};
-    kernels::add_rows(part(1), biases_.row(1));
-    kernels::step_rows(step, {biases_.view().slice_rows(0, 1), biases_.row(1), {biases_.row(2), biases_.row(3)}},
+    kernels::add_rows(part(kSlopes), biases_.row(kGradient));
+    kernels::step_rows(step,
+                       {biases_.view().slice_rows(kBias, 1),
+                        biases_.row(kGradient),
+                        {biases_.row(kFirstMoment), biases_.row(kSecondMoment)}},
                        kOnlyRow);
   }
 
@@ -110,7 +116,7 @@ class MarginLearner final : public Learner {
   double loss_sum_ = 0;
   kernels::PackedMatrix weights_;
   Matrix<float> moments_;
-  Matrix<float> biases_;  // then their gradients and their two moments
+  Matrix<float> biases_;
   Matrix<float> rows_;
 };
 

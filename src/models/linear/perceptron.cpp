@@ -80,7 +80,10 @@ class PerceptronLearner final : public OnlineLearner {
     const size_t label = job_.train.answers.classes[example.row];
     const std::optional<size_t> rival = rival_of(label, sums);
     ++seen_;
-    if (!rival) return ++streak_, 0;
+    if (!rival) {
+      ++streak_;
+      return 0;
+    }
     if (form_ == PerceptronForm::pocket && streak_ > longest_streak_) consider_for_pocket();
     longest_streak_ = std::max(longest_streak_, std::exchange(streak_, 0));
     ++mistakes_;
@@ -88,7 +91,8 @@ class PerceptronLearner final : public OnlineLearner {
       if (units.count() == 1) {
         steps_[0] = label == 1 ? step : -step;
       } else {
-        steps_[label] = step, steps_[*rival] = -step;
+        steps_[label] = step;
+        steps_[*rival] = -step;
       }
       units.step(example, steps_.data());
       steps_[label] = steps_[*rival] = 0;

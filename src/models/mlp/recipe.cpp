@@ -77,13 +77,15 @@ void share_among_ranks(const FitJob& job, bool batch_is_open, Plan& plan) {
   }
 
   // An average takes as long as some 50 rows that use every weight, but a row uses few of the sparse ones.
+  constexpr double kRowsWorthAnAverage = 256;
+  constexpr double kFewestSteps = 4;
   const Features& features = job.train.features;
   const size_t entries = features.sparse.cols == 0 ? 0 : features.sparse.offsets[features.rows] / features.rows;
   const double used =
       count_weights(static_cast<double>(features.dense_cols() + entries), plan.hidden, job.shape().outputs);
-  const double worth_an_average = 256 * count_weights(job.shape(), plan.hidden) / used;
+  const double worth_an_average = kRowsWorthAnAverage * count_weights(job.shape(), plan.hidden) / used;
   plan.loop.rows_between_averages = static_cast<size_t>(
-      (few ? 0.5 : 4) * std::max(worth_an_average, 4.0 * descent.batch_size / descent.batch_shares));
+      (few ? 0.5 : 4) * std::max(worth_an_average, kFewestSteps * descent.batch_size / descent.batch_shares));
 }
 
 }  // namespace
