@@ -112,9 +112,12 @@ E from_name(std::string_view name) {
 /// Describes `field`, which must outlive the result. Lists are comma-separated; an empty placeholder makes a flag.
 template <class T>
 Option option(std::string name, std::string placeholder, T& field, std::string help) {
-  return {std::move(name), std::move(placeholder), std::move(help),
+  return {std::move(name),
+          std::move(placeholder),
+          std::move(help),
           [&field](std::string_view text) { detail::parse(text, field); },
-          [&field] { return detail::is_given(field); }, [&field] { return detail::spell(field); }};
+          [&field] { return detail::is_given(field); },
+          [&field] { return detail::spell(field); }};
 }
 
 /// Describes a field that holds one of an enumeration's names.

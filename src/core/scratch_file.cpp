@@ -37,7 +37,8 @@ ScratchFile::Extent ScratchFile::append(std::string_view bytes) {
 std::string_view ScratchFile::read(Extent extent, std::string& buffer) const {
   if (buffer.size() < extent.size) buffer.resize(extent.size);
   for (std::size_t done = 0; done < extent.size;) {
-    const ssize_t count = pread(descriptor_, &buffer[done], extent.size - done, static_cast<off_t>(extent.offset + done));
+    const ssize_t count =
+        pread(descriptor_, &buffer[done], extent.size - done, static_cast<off_t>(extent.offset + done));
     if (count == 0 || (count < 0 && errno != EINTR)) fail("read");
     if (count > 0) done += count;
   }

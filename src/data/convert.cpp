@@ -82,9 +82,7 @@ std::string cell_text(const Column& column, size_t row) {
   return std::isnan(column.numbers[row]) ? "" : spell_number(column.numbers[row]);
 }
 
-std::string_view currency_of(const Table& table, const Column& column) {
-  return other_currency(table, column, "");
-}
+std::string_view currency_of(const Table& table, const Column& column) { return other_currency(table, column, ""); }
 
 void require_currency(const Table& table, const Column& column, std::string_view trained) {
   const std::string_view found = other_currency(table, column, trained);

@@ -46,7 +46,7 @@ size_t footprint(const Table& table) {
   size_t bytes = kPerRow * rows;
   for (const Column& column : table.columns) {
     bytes += kPerNumber * column.numbers.size() + kPerCode * column.codes.size();
-    for (const std::string& level : column.levels) bytes += kLevelCopies * (sizeof level + level.size());
+    for (const std::string& level : column.levels) bytes += kLevelCopies * (sizeof(std::string) + level.size());
   }
   if (const auto* sparse = std::get_if<SparseView>(&table.block.values)) {
     return bytes + kPerSparseEntry * (sparse->offsets[rows] - sparse->offsets[0]);

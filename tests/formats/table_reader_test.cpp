@@ -135,10 +135,10 @@ TEST(TableReader, OtherFormatsInBatchesAreTheWholeTable) {
   std::string bytes;
   for (char c = 0; c < 120; ++c) bytes += c;
   const std::string idx = "\0\0\x08\x03\0\0\0\x1E\0\0\0\x02\0\0\0\x02"s + bytes;
+  const std::string array = "\x93NUMPY\x01\x00"s + static_cast<char>(npy.size()) + '\0' + npy + bytes;
   for (const std::string& text :
        {sparse, sparse + "1 0:1\n", arff + lines(90, [](size_t i) { return fmt::format("{},a\n% c", i); }),
-        arff + lines(90, [](size_t i) { return i % 2 == 0 ? fmt::format("{{0 {}}}", i) : "{1 b}"; }),
-        "\x93NUMPY\x01\x00"s + static_cast<char>(npy.size()) + '\0' + npy + bytes, idx}) {
+        arff + lines(90, [](size_t i) { return i % 2 == 0 ? fmt::format("{{0 {}}}", i) : "{1 b}"; }), array, idx}) {
     expect_as_whole(folder.write("data", text));
     expect_as_whole(folder.write("data", text), {.rows = 25});
   }

@@ -194,8 +194,7 @@ TEST(Anneal, AStopRequestGivesTheBestSoFar) {
   const Problem problem = random_problem(ProblemKind::ising, 100, 0.2, 1, 1);
   std::atomic<bool> stop = false;
   const auto on_progress = [&](const Progress& progress) { stop = progress.status.starts_with("best energy -"); };
-  const AnnealResult result =
-      anneal(problem, {.sweeps = 1'000'000'000}, {.stop = &stop, .on_progress = on_progress});
+  const AnnealResult result = anneal(problem, {.sweeps = 1'000'000'000}, {.stop = &stop, .on_progress = on_progress});
   EXPECT_TRUE(result.interrupted);
   EXPECT_EQ(result.best.energy, energy_of(problem, result.best.state));
 }

@@ -60,7 +60,7 @@ TEST(TableBuilder, MakesTextOfAColumnThatIsTextInAnyPart) {
 
 TEST(FairSample, DependsOnTheRowsAloneAndIsFair) {
   constexpr std::uint32_t kRows = 120'000;
-  Table table{{numbers("place", cells_from(kRows, [](size_t row) { return static_cast<double>(row / 2); }))}};
+  Table table{{numbers("place", cells_from(kRows, [](size_t row) { return std::floor(row / 2.0); }))}};
   std::vector<std::uint32_t> order = row_range(0, kRows);
   const TableSample sorted = sample_of(table, order, 50'000);
   Random(1, "order").shuffle(std::span(order));
