@@ -22,6 +22,7 @@ struct Column {
   std::vector<double> numbers;      ///< NaN is a missing number. Empty in a text column.
   std::vector<std::int32_t> codes;  ///< For each row an index into `levels`, or kEmpty for an empty cell.
   std::vector<std::string> levels;  ///< The distinct cells, in order of first appearance.
+  std::string currency;             ///< The sign that the numbers bore in their file, such as "$".
 
   bool is_numeric() const { return !numbers.empty(); }
   bool has_text() const { return !codes.empty(); }

@@ -89,7 +89,7 @@ class Archive {
     pass(index);
     size_t next = 0;
     ((next++ == index && reads_ ? void(item.template emplace<T>()) : void()), ...);
-    std::visit([this](auto& value) { pass(value); }, item);
+    std::visit([this](auto& value) { this->pass(value); }, item);
   }
 
   size_t pass_count(size_t count) {

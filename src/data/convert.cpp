@@ -82,10 +82,12 @@ std::string cell_text(const Column& column, size_t row) {
   return std::isnan(column.numbers[row]) ? "" : spell_number(column.numbers[row]);
 }
 
-std::string_view currency_of(const Table& table, const Column& column) { return other_currency(table, column, ""); }
+std::string_view currency_of(const Table& table, const Column& column) {
+  return column.is_numeric() ? column.currency : other_currency(table, column, "");
+}
 
 void require_currency(const Table& table, const Column& column, std::string_view trained) {
-  const std::string_view found = other_currency(table, column, trained);
+  const std::string_view found = column.is_numeric() ? column.currency : other_currency(table, column, trained);
   if (found.empty() || found == trained) return;
   refuse("{}: column '{}' has amounts in '{}', but the model was trained on '{}'; convert them", table.source,
          column.name, found, trained);

@@ -58,7 +58,7 @@ std::string pack_column(const Column& column) {
   double scale = scale_to_whole(column.numbers, whole);
   auto& members = const_cast<Column&>(column);  // an archive that writes changes nothing
   Archive archive;
-  archive(members.name, members.levels, narrowest(column.codes), scale);
+  archive(members.name, members.currency, members.levels, narrowest(column.codes), scale);
   if (scale == 0) {
     archive(members.numbers);
   } else {
@@ -72,7 +72,7 @@ Column unpack_column(std::string_view bytes) {
   Column column;
   NarrowInts narrow;
   double scale = 0;
-  archive(column.name, column.levels, narrow, scale);
+  archive(column.name, column.currency, column.levels, narrow, scale);
   std::visit([&](const auto& codes) { column.codes.assign(codes.begin(), codes.end()); }, narrow);
   if (scale == 0) {
     archive(column.numbers);

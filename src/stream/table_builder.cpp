@@ -99,6 +99,14 @@ void TableBuilder::add(const Table& part, RowList rows) {
   if (!std::ranges::equal(part.columns, table_.columns, {}, &Column::name, &Column::name)) {
     refuse("{} and {} differ in their columns", part.source, table_.source);
   }
+  for (size_t i = 0; i < levels_.size(); ++i) {
+    const std::string& found = part.columns[i].currency;
+    std::string& currency = table_.columns[i].currency;
+    if (currency.empty()) currency = found;
+    if (found.empty() || found == currency) continue;
+    refuse("{}: column '{}' has amounts in '{}', but in {} they are in '{}'; convert them", part.source,
+           part.columns[i].name, found, table_.source, currency);
+  }
   const auto add_column = [&](size_t i) { add_cells(i, part.columns[i], rows); };
   if (rows.size() * levels_.size() < kCellsPerTask) {
     for (size_t i = 0; i < levels_.size(); ++i) add_column(i);

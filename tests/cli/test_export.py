@@ -1,5 +1,6 @@
 import datetime
 import re
+import subprocess
 
 import numpy as np
 import pytest
@@ -126,6 +127,15 @@ int use(m_row *row, const char *text, m_entry *room, float *out) {
     assert 0.8 * stated["flash_bytes"] < flash <= stated["flash_bytes"]
     assert stack <= stated["stack_bytes"] < stack + 600
     assert not re.search("alloc|free|printf|strtod", run("arm-none-eabi-nm", "-u", spinet.folder / "use.o").stdout)
+
+
+def test_the_program_keeps_the_currency(spinet):
+    spinet.write("train.csv", "x,y\n" + "".join(f"€{i}.50,{2 * i}.25\n" for i in range(30)))
+    spinet("train", "train.csv", "--target", "y", "--model", "delta", "-o", "m.spinet")
+    program = build_program(spinet)
+    new = spinet.write("new.csv", "x\n€3\n4\n")
+    assert_same_csv(run(program, new).stdout, predicted(spinet, proba=False))
+    assert "currency" in subprocess.run(program, input="x\n$3\n", capture_output=True, text=True).stderr
 
 
 def test_an_all_numeric_table_is_one_matrix_in_file_order(spinet):

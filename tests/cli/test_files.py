@@ -150,6 +150,27 @@ def test_currencies_must_agree_however_far_apart(spinet):
     assert column(train(spinet, "t.csv", "--target", "y", "--numbers", "x"), "x")["detail"] == "-1.5 to 3"
 
 
+def test_a_model_keeps_its_currencies(spinet):
+    spinet.write("t.csv", "x,y\n" + "".join(f"${i}.50,£{2 * i}.25\n" for i in range(30)))
+    spinet("train", "t.csv", "--target", "y", "--model", "delta", "-o", "m.spinet")
+    answers = spinet("predict", "m.spinet", "-", input="x\n$3\n3\n").stdout.split()
+    assert answers[1] == answers[2]
+    euros = spinet.write("euros.csv", "x,y\n€3,£6\n")
+    assert "'x' has amounts in '€', but the model was trained on '$'" in spinet.refusal("predict", "m.spinet", euros)
+    assert "'y' has amounts in '$'" in spinet.refusal("evaluate", "m.spinet", spinet.write("d.csv", "x,y\n$3,$6\n"))
+    spinet("train", "t.csv", "--target", "y", "--model", "delta", "--numbers", "x", "-o", "m.spinet")
+    spinet("predict", "m.spinet", euros)
+
+
+@pytest.mark.parametrize("other", ["1", "yes"])
+def test_a_column_of_0_and_1_takes_a_later_2_as_2(spinet, other):
+    spinet.write("t.csv", "children,y\n" + "0,10.5\n1,13.5\n" * 50)
+    options = ["--task", "regression", "--model", "delta", "--recipe", "plain", "--activation", "identity"]
+    spinet("train", "t.csv", "--target", "y", *options, "-o", "m.spinet")
+    answers = spinet("predict", "m.spinet", "-", input=f"children\n2\n{other}\n").stdout.split()[1:]
+    assert list(map(float, answers)) == pytest.approx([16.5, 13.5], abs=0.1)
+
+
 def test_wide_sparse_arff_stays_sparse(spinet):
     head = "".join(f"@attribute w{i} {'{0, 1}' if i % 2 else 'real'}\n" for i in range(2000))
     head += "@attribute c {'a, }', b}\n@data\n"

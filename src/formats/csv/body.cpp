@@ -196,8 +196,8 @@ class BodyReader {
       GrowingColumn& column = columns_[c];
       body_.currencies.push_back(column.currency);
       if (column.is_pixel) continue;
-      table.columns.push_back(
-          {plan_.names[c], std::move(column.numbers), std::move(column.codes), std::move(column.dictionary.levels())});
+      table.columns.push_back({plan_.names[c], std::move(column.numbers), std::move(column.codes),
+                               std::move(column.dictionary.levels()), std::string(column.currency)});
     }
     blank_missing_numbers(table, plan_.missing, plan_.marks);
     body_.ends_empty = seen_empty_ > body_.empty_rows;
