@@ -9,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from harness import SPINET, report
+from harness import SPINET, report, run_json
 
 CLASSES = 5
 PART_ROWS = 1_000_000
+TWO_RANKS: list[object] = ["mpirun", "--allow-run-as-root", "--mca", "pml", "ob1", "-n", 2]
 
 
 def made_up(rows: int, seed: int) -> pl.DataFrame:
@@ -70,13 +71,27 @@ def compare_ranks(name: str, shards: list[Path], options: str) -> None:
     line = [SPINET, "train", *shards, "--target", "y", *options.split(), "--threads", 1, "--json"]
     line += ["--test", shards[0].with_name("test.csv"), "-o", shards[0].with_name("model.spinet")]
     seconds, details = [], []
-    for launcher in ([], ["mpirun", "--allow-run-as-root", "--mca", "pml", "ob1", "-n", 2]):
+    for launcher in ([], TWO_RANKS):
         start = time.perf_counter()
         done = subprocess.run([*map(str, launcher + line)], check=True, capture_output=True, text=True)
         seconds.append(time.perf_counter() - start)
         details.append(f"{seconds[-1]:.2f} s, accuracy {json.loads(done.stdout)['test']['accuracy']:.4f}")
     traffic = next(text for text in done.stderr.splitlines() if "averaged" in text)
     report(name, seconds[0] / seconds[1], 1.7, f"whole command: one {details[0]}; two {details[1]}. {traffic}")
+
+
+def compare_annealing(folder: Path) -> None:
+    random = np.random.default_rng(0)
+    graph = folder / "graph.txt"
+    np.savetxt(graph, np.c_[random.integers(2000, size=(20_000, 2)), np.ones(20_000)], fmt="%d")
+    line = [SPINET, "anneal", graph, "--reads", 256, "--sweeps", 60_000, "--threads", 1, "--json", "--quiet"]
+    seconds, cuts = [], []
+    for launcher in ([], TWO_RANKS):
+        start = time.perf_counter()
+        cuts.append(run_json(*launcher, *line)["cuts"])
+        seconds.append(time.perf_counter() - start)
+    detail = f"whole command: one {seconds[0]:.2f} s, two {seconds[1]:.2f} s; the same reads: {cuts[0] == cuts[1]}"
+    report("Two ranks, annealing", seconds[0] / seconds[1], 1.7, detail)
 
 
 def main() -> None:
@@ -88,6 +103,7 @@ def main() -> None:
         for shard, rows in zip(shards, [frame[:400_000], frame[400_000:]], strict=True):
             rows.write_csv(shard, float_precision=6)
         if shutil.which("mpirun"):
+            compare_annealing(folder)
             compare_ranks("Two ranks, defaults", shards, "")
             compare_ranks(
                 "Two ranks, 256-256, batch 256", shards, "--recipe plain --hidden 256,256 --batch-size 256 --epochs 5"
@@ -99,7 +115,7 @@ def main() -> None:
         compare_epochs("Streamed, perceptron", data, "--model perceptron", "64M", 21)
         compare_epochs("Streamed, delta rule", data, "--model delta", "64M", 11)
         write_sorted(data, 16)
-        compare_epochs(f"Streamed, defaults, {data.stat().st_size / 1e9:.1f} GB", data, "", "500M", 3)
+        compare_epochs(f"Streamed, defaults, {data.stat().st_size / 1e9:.1f} GB", data, "", "500M", 2)
         model = folder / "model.spinet"
         for line in (
             ["predict", model, data, "-o", folder / "answers.csv"],

@@ -16,6 +16,7 @@
 #include "pipeline/stream_totals.h"
 #include "spinet/model.h"
 #include "stream/row_stream.h"
+#include "stream/shared_notices.h"
 #include "train/metrics.h"
 
 namespace spinet {
@@ -234,7 +235,7 @@ void for_each_labelled_batch(const TrainingInput& input, const TrainingData& tra
   input.stream->for_each_batch("encoding", run, [&](const Table& batch) {
     visit(batch, {inputs.bind(batch), training_targets(targets, batch, options, training.class_factors)});
   });
-  if (options.resume != nullptr) inputs.finish(run);  // a new schema's summary has said it all
+  with_shared_notices(run, [&](const Run& own) { inputs.finish(own); });  // of values that the sample lacked
 }
 
 LabelledFrame bind_labelled(const Pipeline& pipeline, const Table& table, const Run& run) {
