@@ -11,4 +11,4 @@ target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 set_target_properties(fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # The same checks as calls and traps: inlined in every unrolled loop of every target, they triple the time to compile.
-target_compile_options(spinet_kernels PRIVATE -fsanitize-address-outline-instrumentation -fsanitize-trap=undefined)
+target_compile_options(spinet_kernels PRIVATE -O1 -fsanitize-address-outline-instrumentation -fsanitize-trap=undefined)
