@@ -16,7 +16,6 @@
 #include "pipeline/stream_totals.h"
 #include "spinet/model.h"
 #include "stream/row_stream.h"
-#include "stream/shared_notices.h"
 #include "train/metrics.h"
 
 namespace spinet {
@@ -235,7 +234,7 @@ void for_each_labelled_batch(const TrainingInput& input, const TrainingData& tra
   input.stream->for_each_batch("encoding", run, [&](const Table& batch) {
     visit(batch, {inputs.bind(batch), training_targets(targets, batch, options, training.class_factors)});
   });
-  with_shared_notices(run, [&](const Run& own) { inputs.finish(own); });  // of values that the sample lacked
+  inputs.finish(run);  // names values that the sample lacked; unshared, since other ranks may still be dealing pages
 }
 
 LabelledFrame bind_labelled(const Pipeline& pipeline, const Table& table, const Run& run) {
