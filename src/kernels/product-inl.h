@@ -76,7 +76,7 @@ HWY_NOINLINE void multiply_tile(const Product& p, size_t row, size_t col) {
   }
 
   const float* a = p.a + row * p.a_row_step;
-  const float* b = p.b + col;
+  const float* b = p.b + (p.depth > 0 ? col : 0);  // a B without rows is null
   std::uintptr_t ahead = p.ahead != 0 ? p.ahead : std::bit_cast<std::uintptr_t>(a);
   for (size_t k = p.depth; k > 0; --k, a += p.a_depth_step, b += p.b_stride, ahead += p.ahead_step) {
     if constexpr (kRows >= kTileRows - 1 && kVectors == kTileVectors)
