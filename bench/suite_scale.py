@@ -83,7 +83,8 @@ def compare_ranks(name: str, shards: list[Path], options: str) -> None:
 def compare_annealing(folder: Path) -> None:
     random = np.random.default_rng(0)
     graph = folder / "graph.txt"
-    np.savetxt(graph, np.c_[random.integers(2000, size=(20_000, 2)), np.ones(20_000)], fmt="%d")
+    ends = random.integers(2000, size=(20_000, 2))
+    np.savetxt(graph, np.insert(ends[ends[:, 0] != ends[:, 1]], 2, 1, axis=1), fmt="%d")
     line = [SPINET, "anneal", graph, "--reads", 256, "--sweeps", 60_000, "--threads", 1, "--json", "--quiet"]
     seconds, cuts = [], []
     for launcher in ([], TWO_RANKS):
