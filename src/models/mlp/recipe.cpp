@@ -61,7 +61,8 @@ size_t batch_of_all_rows(const FitJob& job) {
 /// A rank sees only its share of the rows. Plain descent keeps its number of steps, by sharing each batch. Adam's
 /// steps cost too much for that, so it takes longer ones, whose noise the averaging removes: as many times longer as
 /// there are ranks or, where they are long already, the root of that (Malladi and others, 2022).
-/// Few rows make few steps, so they get smaller batches and more averages, at little cost.
+/// Few rows make few steps, so they get smaller batches and more averages, at little cost. Many rows make steps to
+/// spare, and do better with less noise.
 void share_among_ranks(const FitJob& job, bool batch_is_open, Plan& plan) {
   constexpr size_t kManyRows = 50'000;  // on each rank
   constexpr double kLongStep = 0.005;
@@ -70,7 +71,8 @@ void share_among_ranks(const FitJob& job, bool batch_is_open, Plan& plan) {
   Descent& descent = plan.descent;
   if (descent.rule.optimizer == Optimizer::adam) {
     const double most = std::min<double>(ranks, 16);
-    descent.rates.all = std::clamp(kLongStep / plan.loop.learning_rate, std::sqrt(most), most);
+    const double least = few ? std::sqrt(most) : std::max(1.0, std::sqrt(most) / 2);
+    descent.rates.all = std::clamp(kLongStep / plan.loop.learning_rate, least, most);
     if (few && batch_is_open) descent.batch_size = round_up(descent.batch_size / std::sqrt(most), 6);
   } else {
     descent.batch_shares = ranks;
