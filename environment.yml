@@ -12,6 +12,7 @@ dependencies:
   - fast_float
   - fmt
   - howardhinnant_date
+  - isa-l
   - libhwy
   - libiconv
   - libpng

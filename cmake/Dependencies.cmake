@@ -43,7 +43,7 @@ spinet_find_package(Iconv libc6-dev libiconv)
 spinet_find_package(nlohmann_json nlohmann-json3-dev nlohmann_json)
 spinet_find_package(PNG libpng-dev libpng)
 spinet_find_package(TBB libtbb-dev tbb-devel)
-spinet_find_package(ZLIB zlib1g-dev zlib)
+spinet_find_library(isal isa-l/igzip_lib.h libisal-dev isa-l)
 spinet_find_library(utf8proc utf8proc.h libutf8proc-dev libutf8proc)
 spinet_find_headers(protozero protozero/pbf_writer.hpp libprotozero-dev protozero)
 

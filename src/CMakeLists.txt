@@ -19,8 +19,8 @@ spinet_layer(core TBB::tbb FastFloat::fast_float nlohmann_json::nlohmann_json ut
                   ${CMAKE_DL_LIBS})
 spinet_layer(kernels hwy::hwy)
 spinet_layer(data date::date FastFloat::fast_float nlohmann_json::nlohmann_json utf8proc::utf8proc)
-spinet_layer(formats FastFloat::fast_float Iconv::Iconv nlohmann_json::nlohmann_json PNG::PNG utf8proc::utf8proc
-                     ZLIB::ZLIB)
+spinet_layer(formats FastFloat::fast_float Iconv::Iconv isal::isal nlohmann_json::nlohmann_json PNG::PNG
+                     utf8proc::utf8proc)
 spinet_layer(train nlohmann_json::nlohmann_json)
 spinet_layer(spin)
 spinet_layer(models nlohmann_json::nlohmann_json)

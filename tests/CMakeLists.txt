@@ -1,5 +1,6 @@
 spinet_find_package(GTest "libgtest-dev libgmock-dev" "gtest gmock")
 spinet_find_package(rapidcheck librapidcheck-dev rapidcheck)
+spinet_find_package(ZLIB zlib1g-dev zlib)
 
 add_custom_target(unit_tests)
 

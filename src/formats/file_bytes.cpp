@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -33,10 +32,7 @@ FileBytes::FileBytes(const std::filesystem::path& path, std::string name)
 #endif
 }
 
-FileBytes::~FileBytes() {
-  if (inflater_) inflateEnd(inflater_.get());
-  close(descriptor_);
-}
+FileBytes::~FileBytes() { close(descriptor_); }
 
 void FileBytes::refuse_unreadable() const {
   refuse("cannot read {}: {}", name_, std::generic_category().message(errno));
@@ -78,27 +74,18 @@ std::optional<bool> FileBytes::find_gzip_start(Patience patience) {
 }
 
 std::optional<std::size_t> FileBytes::inflate_some(std::span<char> buffer, Patience patience) {
-  z_stream& stream = *inflater_;
-  const auto room = static_cast<uInt>(std::min(buffer.size(), kMostAtOnce));
   for (;;) {
-    if (!in_member_) {
+    if (!member_->is_open()) {
       const auto starts = find_gzip_start(patience);
       if (!starts) return std::nullopt;
       if (!*starts) return 0;  // as gzip does, pass over padding
-      inflateReset(&stream);
+      member_->start();
     }
-    stream.next_in = reinterpret_cast<Bytef*>(pending_.data());
-    stream.avail_in = static_cast<uInt>(pending_.size());
-    stream.next_out = reinterpret_cast<Bytef*>(buffer.data());
-    stream.avail_out = room;
-    const int status = inflate(&stream, Z_NO_FLUSH);
-    pending_ = pending_.last(stream.avail_in);
-    in_member_ = status != Z_STREAM_END;
-    if (status == Z_MEM_ERROR) throw std::bad_alloc();
-    if (in_member_ && status != Z_OK && (status != Z_BUF_ERROR || ended_))
+    const auto written = member_->unpack(pending_, buffer);
+    if (written > 0U) return written;
+    if (!written || (member_->is_open() && ended_))
       refuse("{}: the gzip data is cut short or damaged; copy or download it again", name_);
-    if (stream.avail_out < room) return room - stream.avail_out;
-    if (!in_member_ || !pending_.empty()) continue;
+    if (!member_->is_open() || !pending_.empty()) continue;
     const auto count = read_raw(raw_, patience);
     if (!count) return std::nullopt;
     pending_ = std::span(raw_).first(*count);
@@ -110,10 +97,9 @@ std::optional<std::size_t> FileBytes::read_some(std::span<char> buffer, Patience
     const auto is_gzip = find_gzip_start(patience);
     if (!is_gzip) return std::nullopt;
     is_known_ = true;
-    if (*is_gzip) inflater_ = std::make_unique<z_stream>();
-    if (*is_gzip && inflateInit2(inflater_.get(), MAX_WBITS + 16) != Z_OK) throw std::bad_alloc();
+    if (*is_gzip) member_.emplace();
   }
-  if (inflater_) return inflate_some(buffer, patience);
+  if (member_) return inflate_some(buffer, patience);
   if (pending_.empty()) return read_raw(buffer, patience);
   const std::size_t count = std::min(buffer.size(), pending_.size());
   std::memcpy(buffer.data(), pending_.data(), count);
@@ -125,7 +111,7 @@ void FileBytes::seek(std::size_t offset) {
   if (lseek(descriptor_, static_cast<off_t>(origin_ + offset), SEEK_SET) < 0) refuse_unreadable();
   offset_ = offset;
   pending_ = {};
-  in_member_ = false;
+  if (member_) member_.emplace();
   ended_ = false;
 }
 

@@ -3,20 +3,19 @@
 #include <chrono>
 #include <cstddef>
 #include <filesystem>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-struct z_stream_s;
+#include "formats/gzip_member.h"
 
 namespace spinet {
 
 /// How long to wait for a pipe that is empty. Unset: until something comes.
 using Patience = std::optional<std::chrono::milliseconds>;
 
-/// The bytes of a file or a pipe as they come, unpacked if they are gzip. zlib's own files cannot stop short.
+/// The bytes of a file or a pipe as they come, unpacked if they are gzip.
 class FileBytes {
  public:
   /// "-" is standard input. `name` is for messages.
@@ -36,7 +35,7 @@ class FileBytes {
   /// In a regular file: to any byte if it is plain, and to 0 if it is packed.
   void seek(std::size_t offset);
 
-  bool is_packed() const { return inflater_ != nullptr; }
+  bool is_packed() const { return member_.has_value(); }
   /// Of a regular file, before unpacking.
   std::optional<std::size_t> size() const { return size_; }
   std::size_t consumed() const { return offset_ - pending_.size(); }
@@ -53,12 +52,11 @@ class FileBytes {
   std::size_t origin_ = 0;  // standard input may start in mid-file
   std::size_t offset_ = 0;
   std::size_t last_count_ = 0;
-  bool is_known_ = false;   // whether it is packed
-  bool in_member_ = false;  // joined gzip files are one
+  bool is_known_ = false;  // whether it is packed
   bool ended_ = false;
   std::vector<char> raw_;
-  std::span<char> pending_;  // in raw_
-  std::unique_ptr<z_stream_s> inflater_;
+  std::span<char> pending_;           // in raw_
+  std::optional<GzipMember> member_;  // joined gzip files are one
 };
 
 }  // namespace spinet
