@@ -5,15 +5,17 @@
 namespace spinet {
 
 std::size_t State::extent(const std::string& name, std::size_t axis) const {
-  const Tensor& tensor = at(name);
+  const TensorView tensor = at(name);
   if (axis >= tensor.shape.size()) refuse_tensor(name);
   return tensor.shape[axis];
 }
 
-const Tensor& State::at(const std::string& name) const {
+TensorView State::at(const std::string& name) const {
+  if (const auto found = in_file.find(name); found != in_file.end()) return found->second;
   const auto found = tensors.find(name);
   if (found == tensors.end()) refuse("the tensor '{}' is missing", name);
-  return found->second;
+  const Tensor& tensor = found->second;
+  return std::visit([&](const auto& values) { return TensorView{tensor.shape, std::span(values)}; }, tensor.values);
 }
 
 const std::string& State::text_of(const std::string& name) const {

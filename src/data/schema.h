@@ -32,6 +32,8 @@ struct InputSpec {
   bool word_pairs = false;              ///< Text: the vocabulary holds pairs of words too.
   bool is_spelled = false;              ///< Boolean: training had words such as "yes", not 0 and 1.
   std::string currency;                 ///< Number: the sign of its amounts in training. Another one is refused.
+
+  bool operator==(const InputSpec&) const = default;
 };
 
 /// Every decision about a table's input columns. It is made once, from the training rows, and stored in the model.

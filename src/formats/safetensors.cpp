@@ -1,6 +1,6 @@
 #include "formats/safetensors.h"
 
-#include <zlib.h>
+#include <isa-l/crc.h>
 
 #include <algorithm>
 #include <array>
@@ -9,13 +9,12 @@
 #include <nlohmann/json.hpp>
 
 #include "core/errors.h"
-#include "core/huge_pages.h"
 #include "data/file_layout.h"
 
 namespace spinet {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "tensors are copied as they lie in memory");
+static_assert(std::endian::native == std::endian::little, "tensors are used as they lie in memory");
 
 constexpr auto kTensorTypes = std::to_array<std::string_view>({"F32", "F64", "I32", "U8"});  // as in Tensor::values
 constexpr std::size_t kLengthBytes = 8;
@@ -34,9 +33,9 @@ std::string_view bytes_of(const Tensor& tensor) {
 /// The checksum that belongs at `digits` of a file that goes on with `rest`.
 std::string file_checksum(std::string_view file, std::size_t digits, std::vector<std::string_view> rest = {}) {
   rest.insert(rest.begin(), {file.substr(0, digits), kBlankChecksum, file.substr(digits + kBlankChecksum.size())});
-  uLong crc = 0;
+  std::uint32_t crc = 0;
   for (const std::string_view part : rest) {
-    if (!part.empty()) crc = crc32_z(crc, reinterpret_cast<const Bytef*>(part.data()), part.size());
+    if (!part.empty()) crc = crc32_gzip_refl(crc, reinterpret_cast<const unsigned char*>(part.data()), part.size());
   }
   return fmt::format("{:08x}", crc);
 }
@@ -55,27 +54,23 @@ Json parse_shallow(std::string_view text) {
   return json;
 }
 
-template <std::size_t kType = 0>
-void copy_values(std::size_t type, std::string_view bytes, Tensor& tensor) {
-  if constexpr (kType < kTensorTypes.size()) {
-    if (type != kType) return copy_values<kType + 1>(type, bytes, tensor);
-    auto& values = tensor.values.emplace<kType>();
-    values = large_vector<std::decay_t<decltype(values[0])>>(bytes.size() / sizeof(values[0]));
-    std::copy_n(bytes.data(), values.size() * sizeof(values[0]), reinterpret_cast<char*>(values.data()));
-  }
+template <class T>
+TensorView view_tensor(const std::string& name, const Json& shape, std::string_view bytes) {
+  TensorView tensor;
+  double size = sizeof(T);
+  for (const Json& extent : shape) size *= static_cast<double>(tensor.shape.emplace_back(count_from(extent)));
+  if (size != static_cast<double>(bytes.size())) refuse("the tensor '{}' does not have the size of its shape", name);
+  if (reinterpret_cast<std::uintptr_t>(bytes.data()) % sizeof(T) != 0) refuse("the tensor '{}' is not aligned", name);
+  tensor.values = std::span(reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T));
+  return tensor;
 }
 
-Tensor read_tensor(const std::string& name, const Json& entry, std::string_view bytes) {
-  Tensor tensor;
-  for (const Json& extent : entry.at("shape")) tensor.shape.push_back(count_from(extent));
+TensorView read_tensor(const std::string& name, const Json& entry, std::string_view bytes) {
+  constexpr std::array kViewers{view_tensor<float>, view_tensor<double>, view_tensor<std::int32_t>,
+                                view_tensor<std::uint8_t>};
   const auto* type = std::find(kTensorTypes.begin(), kTensorTypes.end(), entry.at("dtype").get<std::string>());
   if (type == kTensorTypes.end()) refuse("the tensor '{}' has a type that spinet does not use", name);
-  copy_values(type - kTensorTypes.begin(), bytes, tensor);
-  double count = 1;
-  for (const std::size_t extent : tensor.shape) count *= static_cast<double>(extent);
-  const std::size_t found = std::visit([](const auto& values) { return values.size(); }, tensor.values);
-  if (count != static_cast<double>(found)) refuse("the tensor '{}' does not have the size of its shape", name);
-  return tensor;
+  return kViewers[type - kTensorTypes.begin()](name, entry.at("shape"), bytes);
 }
 
 std::array<std::size_t, 2> offsets_of(const Json& entry) {
@@ -124,7 +119,7 @@ void write_safetensors(Json description, const Tensors& tensors, ByteSink write)
 
 bool may_be_safetensors(std::string_view head) { return head.size() <= kLengthBytes || head[kLengthBytes] == '{'; }
 
-Tensors read_safetensors(std::string_view bytes, Json& description) {
+TensorViews read_safetensors(std::string_view bytes, Json& description) {
   if (bytes.size() <= kLengthBytes) refuse("it is truncated: it has only {} bytes", bytes.size());
   if (!may_be_safetensors(bytes)) refuse("it is not a spinet model file. The model comes before the data");
   std::uint64_t length = 0;
@@ -141,14 +136,14 @@ Tensors read_safetensors(std::string_view bytes, Json& description) {
   }
   try {
     Json header = parse_shallow(text);
-    const std::string metadata = header.at("__metadata__").at("spinet");
+    const std::string metadata = std::move(header.at("__metadata__").at("spinet").get_ref<std::string&>());
     header.erase("__metadata__");
     check_extents(header, data.size());
     if (bytes.substr(digits, kBlankChecksum.size()) != file_checksum(bytes, digits)) {
       refuse("it was altered or damaged: its checksum does not match");
     }
     description = parse_shallow(metadata);
-    Tensors tensors;
+    TensorViews tensors;
     for (const auto& [name, entry] : header.items()) {
       const auto [first, last] = offsets_of(entry);
       tensors[name] = read_tensor(name, entry, data.substr(first, last - first));

@@ -64,8 +64,8 @@ Model::Model(std::shared_ptr<const Pipeline> pipeline) : pipeline_(std::move(pip
 Model Model::load(const std::filesystem::path& path) {
   InputStream input(path);
   const std::string_view head = input.peek(64);
-  std::string bytes = may_be_safetensors(head) ? input.read_all() : std::string(head);
-  return Model(std::make_shared<Pipeline>(read_model(bytes, input.name(), &bytes)));
+  const std::string bytes = may_be_safetensors(head) ? input.read_all() : std::string(head);
+  return Model(std::make_shared<Pipeline>(read_model(bytes, input.name())));
 }
 
 void Model::save(const std::filesystem::path& path) const {

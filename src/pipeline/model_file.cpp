@@ -3,8 +3,8 @@
 #include "core/errors.h"
 #include "data/file_layout.h"
 #include "formats/safetensors.h"
-#include "pipeline/long_lists.h"
 #include "pipeline/pipeline.h"
+#include "pipeline/stored_schema.h"
 
 namespace spinet {
 namespace {
@@ -58,31 +58,32 @@ void write_model(const Pipeline& pipeline, ByteSink write) {
   if (const std::string& bytes = pipeline.checkpoint; !bytes.empty()) {
     state.tensors[kCheckpointTensor] = {{bytes.size()}, std::vector<std::uint8_t>(bytes.begin(), bytes.end())};
   }
-  Schema schema = pipeline.schema;
-  store_long_lists(schema, state);
+  Json columns = store_schema(pipeline.schema, state);
   write_safetensors({{"format_version", kFormatVersion},
                      {"kind", pipeline.kind->name},
                      {"settings", state.settings},
-                     {"columns", schema},
+                     {"columns", std::move(columns)},
                      {"target", pipeline.target},
                      {"history", history_json(pipeline.history)}},
                     state.tensors, write);
 }
 
-Pipeline read_model(std::string_view bytes, std::string_view name, std::string* buffer) {
+Pipeline read_model(std::string_view bytes, std::string_view name) {
+  if (reinterpret_cast<std::uintptr_t>(bytes.data()) % alignof(double) != 0) {
+    const AlignedVector<char> aligned(bytes.begin(), bytes.end());
+    return read_model({aligned.data(), aligned.size()}, name);
+  }
   try {
     Json json;
-    State state{read_safetensors(bytes, json)};
-    if (buffer != nullptr) std::string().swap(*buffer);
+    State state{.in_file = read_safetensors(bytes, json)};
     if (const size_t version = count_from(json.at("format_version")); version != kFormatVersion) {
       refuse("it has format version {}, and this spinet reads version {}; upgrade spinet", version, kFormatVersion);
     }
     json.at("settings").get_to(state.settings);
-    Pipeline pipeline{&find_kind(json.at("kind").get<std::string>()), json.at("columns").get<Schema>(),
+    Pipeline pipeline{&find_kind(json.at("kind").get<std::string>()), load_schema(json.at("columns"), state),
                       json.at("target").get<TargetSpec>(), history_from(json.at("history"))};
-    load_long_lists(pipeline.schema, state);
     pipeline.estimator = pipeline.kind->load(pipeline, state);
-    if (state.tensors.contains(kCheckpointTensor)) {
+    if (state.has(kCheckpointTensor)) {
       const auto saved = state.values<std::uint8_t>(kCheckpointTensor, {state.extent(kCheckpointTensor, 0)});
       pipeline.checkpoint.assign(saved.begin(), saved.end());
     }

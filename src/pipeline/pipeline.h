@@ -97,7 +97,7 @@ Predictions predict_frame(const Pipeline& pipeline, const Frame& frame, size_t f
 ReadOptions read_options_for(const Pipeline& pipeline, const ReadOptions& options);
 
 void write_model(const Pipeline& pipeline, FunctionRef<void(std::string_view)> write);
-/// `name` is for messages. Unless null, `buffer` holds the bytes, and is freed as soon as they are decoded.
-Pipeline read_model(std::string_view bytes, std::string_view name, std::string* buffer = nullptr);
+/// `name` is for messages.
+Pipeline read_model(std::string_view bytes, std::string_view name);
 
 }  // namespace spinet

@@ -49,7 +49,7 @@ class Conformance : public ::testing::TestWithParam<Contestant> {
 TEST_P(Conformance, LearnsAndSurvivesSavingBitForBit) {
   const Model model = train(data, options());
   EXPECT_GT(skill(model, fresh), 0.85);
-  const Model loaded = Model::from_bytes(model.to_bytes());
+  const Model loaded = Model::from_bytes(std::string_view("." + model.to_bytes()).substr(1));  // not aligned
   EXPECT_EQ(loaded.to_bytes(), model.to_bytes());
   EXPECT_EQ(answers(loaded, fresh), answers(model, fresh));
 }

@@ -5,7 +5,7 @@ endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(fuzzer ${sources})
-target_include_directories(fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(fuzzer PRIVATE spinet fmt::fmt nlohmann_json::nlohmann_json)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 set_target_properties(fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

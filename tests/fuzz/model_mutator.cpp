@@ -8,8 +8,8 @@
 #include <numeric>
 #include <random>
 
-#include "formats/safetensors.h"
 #include "fuzzer.h"
+#include "support/tensors.h"
 
 namespace spinet::fuzz {
 namespace {
@@ -20,7 +20,7 @@ class ModelMutator {
 
   std::string mutate(std::string_view bytes) {
     constexpr std::size_t kRoom = 16;
-    if (below(20) == 0 || !accepts([&] { tensors_ = read_safetensors(bytes, description_); })) {
+    if (below(20) == 0 || !accepts([&] { tensors_ = testing::copy_tensors(bytes, description_); })) {
       return mutate_bytes(std::string(bytes), kRoom);
     }
     do {

@@ -1,10 +1,10 @@
-// Model files whose checksum is right and whose content is not. Fuzzing found each of these.
+// Model files whose checksum is right and whose content is not.
 
 #include <nlohmann/json.hpp>
 
-#include "formats/safetensors.h"
 #include "spinet/spinet.h"
 #include "support/files.h"
+#include "support/tensors.h"
 
 namespace spinet::testing {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 /// One of tests/saved, opened after a `change` of its description and tensors.
 Model forged(const std::string& name, FunctionRef<void(Json&, Tensors&)> change) {
   Json description;
-  Tensors tensors = read_safetensors(contents(SPINET_TESTS "/saved/v1/" + name + ".spinet"), description);
+  Tensors tensors = copy_tensors(contents(SPINET_TESTS "/saved/v1/" + name + ".spinet"), description);
   change(description, tensors);
   std::string bytes;
   write_safetensors(description, tensors, [&](std::string_view part) { bytes += part; });
@@ -25,6 +25,13 @@ TEST(ForgedModel, CountsAreWholeNumbers) {
       const auto change = [&](Json& description, Tensors&) { description[Json::json_pointer(place)] = value; };
       EXPECT_REFUSED(forged("mlp", change), "in place of a count");
     }
+  }
+}
+
+TEST(ForgedModel, PackedColumnsAreCounted) {
+  for (const char* place : {"/columns/packed/runs/0", "/columns/packed/names"}) {
+    const auto change = [&](Json& description, Tensors&) { description[Json::json_pointer(place)] = 1LL << 40; };
+    EXPECT_REFUSED(forged("perceptron_wide", change), "'columns.texts' is damaged");
   }
 }
 

@@ -44,6 +44,7 @@ CASES = [
     Case("bayes_sparse", "counts.svm --model bayes", "predict counts.svm --proba"),
     Case("perceptron", "counts.svm --model perceptron --epochs 3", "predict counts.svm --proba"),
     Case("perceptron_words", "words.csv --model perceptron --text note --epochs 2", "predict words.csv --proba"),
+    Case("perceptron_wide", "wide.csv --target y --model perceptron --epochs 2", "predict wide.csv --proba"),
     Case("delta", f"{AMOUNTS} --model delta --epochs 3", "predict shop_new.csv"),
     Case("hopfield_dense", "letters.txt --model hopfield", "recall letters_noisy.txt"),
     Case("hopfield_hebb", "letters.txt --model hopfield --rule hebb", "recall letters_noisy.txt"),
