@@ -29,9 +29,14 @@ void set_sparse(Table& table, const ArrayOf<std::uint64_t>& offsets, const Array
                  .owner = std::make_shared<decltype(arrays)>(arrays)};
 }
 
-void add_numbers(Table& table, const std::string& name, const ArrayOf<double>& numbers) {
-  table.columns.push_back({.name = name, .numbers = {numbers.data(), numbers.data() + numbers.size()}});
-  table.layout.names.push_back(name);
+void add_numbers(Table& table, const std::vector<std::string>& names, const ArrayOf<double, 2>& columns) {
+  if (columns.shape(0) != names.size()) throw InputError("each column needs a name");
+  const double* cells = columns.data();
+  for (const std::string& name : names) {
+    table.columns.push_back({.name = name, .numbers = {cells, cells + columns.shape(1)}});
+    cells += columns.shape(1);
+  }
+  table.layout.names.insert(table.layout.names.end(), names.begin(), names.end());
 }
 
 void add_text(Table& table, const std::string& name, const ArrayOf<std::int32_t>& codes,

@@ -104,10 +104,11 @@ class Estimator(BaseEstimator):
         given = {name.replace("-", "_"): value for name, value in (self.options or {}).items()}
         kinds = {kind: _listed(given.get(kind)) for kind in COLUMN_KINDS}
         settled = {name for listed in kinds.values() for name in listed}
-        for name, cells in zip(self._column_names(), _tables.columns_of(X, range(X.shape[1])), strict=True):
-            _tables.add_column(table, name, cells)
-            # A first batch is too little to call a column constant, or an ID.
-            kind = cells.declared or ("numbers" if partial and cells.levels is None else None)
+        names = self._column_names()
+        declared = _tables.add_columns(table, X, names, range(len(names)))
+        if partial:  # a first batch is too little to call a column constant, or an ID
+            declared = dict.fromkeys(names, "numbers") | declared
+        for name, kind in declared.items():
             if kind and name not in settled:
                 kinds[kind].append(name)
         return table, {kind: listed for kind, listed in kinds.items() if listed}
@@ -129,9 +130,7 @@ class Estimator(BaseEstimator):
         wanted = set(self.model_.inputs if hasattr(self, "model_") else ())
         if not wanted or not wanted <= set(names):  # the engine forgives spaces and case, or names what is lacking
             wanted = set(names)
-        places = [place for place, name in enumerate(names) if name in wanted]
-        for place, cells in zip(places, _tables.columns_of(X, places), strict=True):
-            _tables.add_column(table, names[place], cells)
+        _tables.add_columns(table, X, names, (place for place, name in enumerate(names) if name in wanted))
         return table
 
     def _checked(self, X: Data) -> Data:

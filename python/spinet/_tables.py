@@ -1,7 +1,7 @@
 """Arrays, sparse matrices and data frames as the engine's tables. What a column means is the engine's decision."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple, TypeAlias
 
@@ -15,7 +15,7 @@ Array: TypeAlias = NDArray[Any]
 Data: TypeAlias = Any
 """An array or nested lists, a SciPy sparse matrix, or a pandas or polars frame."""
 
-_CELLS_TOGETHER = 1 << 20
+_CELLS_TOGETHER = 1 << 22
 _LEAST_TOGETHER = 8
 
 
@@ -46,7 +46,10 @@ def is_frame(X: Data) -> bool:
 
 def frame_names(X: Data) -> list[str] | None:
     """As in scikit-learn, only strings count as names."""
-    return list(X.columns) if is_frame(X) and all(isinstance(name, str) for name in X.columns) else None
+    if not is_frame(X):
+        return None
+    names = X.columns.tolist() if _library_of(X) == "pandas" else X.columns
+    return names if all(issubclass(kind, str) for kind in set(map(type, names))) else None
 
 
 def factorize(cells: Iterable[Any]) -> tuple[Array, list[Any]]:
@@ -92,17 +95,6 @@ def _pandas_cells(column: Any) -> Cells:
     return Cells(codes, list(map(str, levels.tolist())), "categories" if is_category else None)
 
 
-def _pandas_columns(X: Data, places: Sequence[int]) -> Iterator[Cells]:
-    """Neighbouring short columns of numbers are fetched together: a call for each would cost more than its cells."""
-    is_number, most = [dtype.kind in "biuf" for dtype in X.dtypes], _CELLS_TOGETHER // max(len(X), 1) + 1
-    for (numeric, _), run in groupby(places, lambda place: (is_number[place], place // most)):
-        part = list(run)
-        if numeric and len(part) >= _LEAST_TOGETHER:
-            yield from map(Cells, X.iloc[:, part].to_numpy(np.float64, na_value=np.nan).T)
-        else:
-            yield from (_pandas_cells(X.iloc[:, place]) for place in part)
-
-
 def _polars_cells(column: Any) -> Cells:
     polars = sys.modules["polars"]
     if column.dtype.is_numeric() or column.dtype == polars.Boolean:
@@ -115,26 +107,62 @@ def _polars_cells(column: Any) -> Cells:
     return Cells(codes, levels.to_list(), "categories" if column.dtype in (polars.Categorical, polars.Enum) else None)
 
 
-def columns_of(X: Data, places: Sequence[int]) -> Iterator[Cells]:
-    """Of a frame, an array or a sparse matrix."""
+def _cells(X: Data, place: int) -> Cells:
     library = _library_of(X)
     if library == "pandas":
-        return _pandas_columns(X, places)
+        return _pandas_cells(X.iloc[:, place])
+    return _polars_cells(X.to_series(place)) if library == "polars" else _array_cells(X[:, place])
+
+
+def _plain_numbers(X: Data) -> list[bool]:
+    """For each column, whether it can be fetched with its neighbours, as one array of numbers."""
+    library = _library_of(X)
     if library == "polars":
-        return (_polars_cells(X.to_series(place)) for place in places)
-    array = X.toarray() if sparse.issparse(X) else X
-    return (_array_cells(array[:, place]) for place in places)
+        types = X.dtypes
+        exact = {kind: kind.is_float() or kind.is_integer() for kind in set(map(type, types))}
+        return [exact[type(dtype)] for dtype in types]
+    return [dtype.kind in "biuf" for dtype in X.dtypes] if library else [X.dtype.kind in "biuf"] * X.shape[1]
+
+
+def _numbers(X: Data, places: list[int]) -> Array:
+    library, whole = _library_of(X), len(places) == X.shape[1]
+    if library == "pandas":
+        return np.asarray((X if whole else X.iloc[:, places]).to_numpy(np.float64, na_value=np.nan))
+    part = X if whole else X[:, places]
+    if library == "polars" and len(set(map(type, part.dtypes))) > 1:
+        part = part.cast(sys.modules["polars"].Float64)  # their common type could round some of them
+    return np.asarray(part.to_numpy() if library else part)
+
+
+def add_columns(table: _spinet.Table, X: Data, names: Sequence[str], places: Iterable[int]) -> dict[str, str | None]:
+    """Adds columns of a frame, an array or a sparse matrix. For each that holds no numbers, returns its `declared`.
+
+    Neighbouring short columns of numbers go together: a call for each would cost more than its cells.
+    """
+    X = X.toarray() if sparse.issparse(X) else X
+    is_number, most = _plain_numbers(X), _CELLS_TOGETHER // max(X.shape[0], 1) + 1
+    declared = {}
+    for (numeric, _), run in groupby(places, lambda place: (is_number[place], place // most)):
+        part = list(run)
+        if numeric and len(part) >= _LEAST_TOGETHER:
+            table.add_numbers([names[place] for place in part], contiguous(_numbers(X, part).T, np.float64))
+            continue
+        for place in part:
+            add_column(table, names[place], cells := _cells(X, place))
+            if cells.levels is not None:
+                declared[names[place]] = cells.declared
+    return declared
 
 
 def add_column(table: _spinet.Table, name: str, cells: Cells) -> None:
     if cells.levels is None:
-        table.add_numbers(name, contiguous(cells.values, np.float64))
+        table.add_numbers([name], contiguous(cells.values, np.float64)[None])
     else:
         table.add_text(name, contiguous(cells.values, np.int32), cells.levels)
 
 
 def unused_name(table: _spinet.Table, wished: str) -> str:
-    taken = {name.strip().casefold() for name in table.names}
+    taken = set(map(str.casefold, map(str.strip, table.names)))
     while wished.strip().casefold() in taken:
         wished += "_"
     return wished

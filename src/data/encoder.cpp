@@ -14,9 +14,10 @@ namespace {
 constexpr double kLargestFeature = 1e15;  // its square is still a float
 
 constexpr size_t kNumbersPerTask = size_t{1} << 14;
+constexpr size_t kWidestTile = 128;
 
 /// NaN where the value is missing.
-float scaled(const NumberCode& number, double source) {
+[[gnu::always_inline]] inline float scaled(const NumberCode& number, double source) {
   const double value = phase_of(source, number.period);
   if (!std::isfinite(value)) return NAN;
   return static_cast<float>(std::clamp((value - number.centre) * number.scale, -kLargestFeature, kLargestFeature));
@@ -222,11 +223,17 @@ Features Encoder::encode(const Frame& frame, size_t first, size_t count, Feature
 Features Encoder::encode_compact(const Frame& frame, FeatureStore& store) const {
   if (numbers_.empty()) return encode(frame, 0, frame.rows, store);
   store.dense.resize(frame.rows * numbers_.size());
-  parallel_blocks(frame.rows, ceil_div(kNumbersPerTask, numbers_.size()), [&](size_t first, size_t count) {
-    for (size_t i = 0; i < numbers_.size(); ++i) {
+  // A task turns a tile that stays in the cache, however wide the table is.
+  const size_t tile_cols = std::min(numbers_.size(), kWidestTile);
+  const size_t tile_rows = kNumbersPerTask / tile_cols;
+  const size_t across = ceil_div(numbers_.size(), tile_cols);
+  parallel_for(ceil_div(frame.rows, tile_rows) * across, [&](size_t tile) {
+    const size_t first_row = tile / across * tile_rows;
+    const size_t first_col = tile % across * tile_cols;
+    for (size_t i = first_col; i < std::min(first_col + tile_cols, numbers_.size()); ++i) {
       const NumberCode& number = numbers_[i];
       const float gap = most_entries(number) > 0 ? NAN : 0;
-      for (size_t row = first; row < first + count; ++row) {
+      for (size_t row = first_row; row < std::min(first_row + tile_rows, frame.rows); ++row) {
         const float x = scaled(number, source_value(frame, row, number.source));
         store.dense[row * numbers_.size() + i] = std::isnan(x) ? gap : x;
       }

@@ -74,6 +74,9 @@ bool renames_target(const Column& column, const Column& target, std::span<const 
   const auto key = [](const Column& from, size_t row) {
     return from.is_numeric() ? from.numbers[row] : static_cast<double>(from.codes[row]);
   };
+  for (const size_t row : rows.first(std::min(rows.size(), kRowsPerValue)).subspan(1)) {  // most columns fail at once
+    if ((key(column, row) == key(column, rows[0])) != (key(target, row) == key(target, rows[0]))) return false;
+  }
   std::unordered_map<double, double> forward;
   std::unordered_map<double, double> backward;
   for (size_t i = 0; i < rows.size(); i += 1 + rows.size() / kRowsCompared) {
@@ -179,6 +182,8 @@ Schema infer_schema(const Table& table, std::span<const std::uint32_t> rows, std
                 .block_shape = table.block.shape,
                 .targets = {targets.begin(), targets.end()},
                 .layout = table.layout};
+  schema.inputs.reserve(found.size());
+  schema.summary.reserve(roles.size() + 1);
   auto next = found.begin();
   for (size_t i = 0; i < roles.size(); ++i) {
     if (roles[i].is_target) continue;

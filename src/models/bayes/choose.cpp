@@ -58,7 +58,7 @@ bool is_far_from_normal(std::span<const Observation> observations, size_t classe
     return shares;
   }();
   struct Shape {
-    double weight = 0, mean = 0, squares = 0;
+    double weight = 0, mean = 0, squares = 0, steps_per_unit = 0;
     std::array<double, kSteps> histogram{};
   };
   std::vector<Shape> shapes(classes);
@@ -69,11 +69,11 @@ bool is_far_from_normal(std::span<const Observation> observations, size_t classe
   for (Shape& shape : shapes) shape.mean /= shape.weight;
   for (const Observation& o : observations)
     shapes[o.label].squares += o.weight * std::pow(o.value - shapes[o.label].mean, 2);
+  for (Shape& shape : shapes) shape.steps_per_unit = 2 / std::sqrt(shape.squares / shape.weight);
   for (const Observation& o : observations) {
     Shape& shape = shapes[o.label];
-    const double deviation = std::sqrt(shape.squares / shape.weight);
     // The offset keeps round scores such as 0 and 1 off the edges, where rounding would pick their side.
-    const double step = 2 * (o.value - shape.mean) / deviation + kSteps / 2.0 + 1e-6;
+    const double step = (o.value - shape.mean) * shape.steps_per_unit + kSteps / 2.0 + 1e-6;
     shape.histogram[static_cast<size_t>(step > 0 ? std::min(step, kSteps - 1.0) : 0)] += o.weight;
   }
   double misfit = 0;

@@ -29,12 +29,14 @@ double active_inputs(const Features& features, RowList rows) {
 
 /// The first layer holds most weights of a table's net, a row for each knot and category, so it is the narrower one.
 std::vector<size_t> hidden_layers(const ModelShape& shape, double rows, Effort effort) {
-  constexpr size_t kVocabularyInputs = 4096;
+  constexpr size_t kManyInputs = 4096;
   const bool roomy = rows >= (effort == Effort::high ? kSmallTableRows : kLargeTableRows) && effort != Effort::low;
   size_t first = roomy ? 128 : 64;
   size_t second = rows < kSmallTableRows || effort == Effort::low ? 64 : (roomy ? 192 : 128);
-  if (shape.dense_inputs > kWideInputs) first *= 2;
-  if (shape.sparse_inputs > kVocabularyInputs) first /= 2;
+  // Fewer rows than inputs span few directions, and a narrow layer holds them.
+  const bool has_few_rows = rows < static_cast<double>(shape.dense_inputs) && effort != Effort::high;
+  if (shape.dense_inputs > kWideInputs && !has_few_rows) first *= 2;
+  if (shape.sparse_inputs + (has_few_rows ? shape.dense_inputs : 0) > kManyInputs) first /= 2;
   if (shape.outputs > 64) {  // many classes need room to stay apart
     first = std::max<size_t>(first, 128);
     second = std::max<size_t>(second, 256);
