@@ -5,7 +5,6 @@
 
 #include "command.h"
 #include "parser.h"
-#include "quick_start.h"
 #include "spinet/error.h"
 #include "spinet/ranks.h"
 
@@ -87,7 +86,6 @@ int end_together(const Ending& ending, Console& console, Ranks& ranks) {
 
 int main(int argc, char** argv) {
   using namespace spinet::cli;
-  prepare_heap();
   std::unique_ptr<spinet::Ranks> ranks;
   Console console;
   const Ending ending = ending_of([&] {

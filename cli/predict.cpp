@@ -1,5 +1,6 @@
 #include "command.h"
 #include "output_guards.h"
+#include "quick_start.h"
 #include "spinet/batches.h"
 #include "spinet/explain.h"
 #include "spinet/output_file.h"
@@ -27,6 +28,7 @@ class PredictCommand : public Command {
   }
 
   void run(Console& console) override {
+    prepare_heap();
     for (const std::filesystem::path& data : data_)
       refuse_overwriting(output_, {model_, data.native(), reading_.labels});
     refuse_answers_over_data(output_, data_);
