@@ -64,6 +64,10 @@ Pipeline train_machine(const Table& data, const TrainOptions& given, const Run& 
                                        : infer_schema(data, boltzmann::all_rows(data.rows()), {}, columns,
                                                       {.keep_constant = true}, run);
   if (resumed != nullptr) pipeline.history = given.resume->history();
+  if (!kRestricted && resumed == nullptr && options.boltzmann.links.empty() && options.boltzmann.edges.empty()) {
+    boltzmann::check_all_linkable(pipeline.schema.inputs.size() +
+                                  pipeline.schema.block_cols);  // before rows are spread
+  }
   const Frame frame = spinet::bind(pipeline.schema, data, resumed != nullptr ? run : Run{});
   UnitCodec codec = resumed != nullptr
                         ? resumed->codec()

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/errors.h"
+#include "core/limits.h"
 #include "core/text.h"
 #include "core/threads.h"
 #include "data/dates.h"
@@ -153,6 +154,8 @@ void UnitCodec::encode_block(const Block& block, size_t first, size_t at, size_t
 Samples UnitCodec::encode(const Frame& frame, size_t first, size_t count) const {
   constexpr size_t kRowsPerTask = 1024;
   check_sample_size(count, units_.size());
+  require_memory(static_cast<double>(count * (units_.discrete() + sizeof(float) * units_.gaussian)),
+                 "holding every unit of every row", "use fewer rows or columns");
   Samples out{{count, units_.discrete()}, {count, units_.gaussian}, std::vector<std::uint8_t>(count)};
   parallel_blocks(count, kRowsPerTask, [&](size_t at, size_t rows) {
     for (size_t source = 0; source < inputs_.size(); ++source) {

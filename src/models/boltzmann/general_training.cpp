@@ -285,15 +285,11 @@ class GeneralLearner final : public MachineLearner {
 /// Independent units with the data's means. Hidden units get small random weights, or they would all stay alike.
 General first_general(const Job& job, const std::optional<std::vector<Link>>& links, UnitStates states,
                       std::span<const double> means) {
-  constexpr size_t kMostLinked = 6000;
   constexpr double kSpread = 0.3;
   const TrainOptions& options = job.options;
   const double temperature = options.boltzmann.temperature.value_or(1);
   General machine(job.units, hidden_units_asked(options), options.boltzmann.states.value_or(states), temperature);
-  if (!links && machine.size() > kMostLinked) {
-    refuse("all pairs of up to {} units can be linked, and there are {}; give --edges, or use --model rbm", kMostLinked,
-           machine.size());
-  }
+  if (!links) check_all_linkable(machine.size());
   const double span = 1 - machine.off_value();
   for (size_t unit = 0; unit < means.size(); ++unit) {
     machine.terms[unit].weight =
@@ -362,6 +358,13 @@ Plan general_plan(const Job& job, const General& machine, double& step_cost) {
 }
 
 }  // namespace
+
+void check_all_linkable(size_t units) {
+  constexpr size_t kMostLinked = 6000;
+  if (units <= kMostLinked) return;
+  refuse("all pairs of up to {} units can be linked, and there are {}; give --edges, or use --model rbm", kMostLinked,
+         units);
+}
 
 Trained train_general(const Job& job, const std::optional<std::vector<Link>>& links, UnitStates states) {
   const std::vector<double> means = job.train.means(job.units);

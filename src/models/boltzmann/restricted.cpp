@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 
 #include "core/errors.h"
 #include "kernels/binary_product.h"
+#include "kernels/gaussian_units.h"
 #include "kernels/logistic_units.h"
 #include "kernels/rows.h"
 #include "models/boltzmann/groups.h"
@@ -145,13 +145,8 @@ double Restricted::visible_log_sum(const float* inputs, double beta) const {
   double sum = kernels::sum_softplus({inputs, units_.binary});
   const double peaks = visit_group_weights(
       units_, inputs, [&](size_t /*first*/, std::span<float> group) { sum += std::log(total_of(group)); });
-  sum += peaks;
   const float* reals = inputs + weights.rows() - precisions.size();
-  for (size_t g = 0; g < precisions.size(); ++g) {
-    const double precision = precision_at(g, beta);
-    sum += (reals[g] * reals[g] / precision + std::log(static_cast<float>(2 * std::numbers::pi / precision))) / 2;
-  }
-  return sum;
+  return sum + peaks + kernels::gaussian_log_sum(reals, precisions, static_cast<float>(beta));
 }
 
 void Restricted::visible_means(const float* inputs, float* means) const {
@@ -171,10 +166,7 @@ void Restricted::draw_visible(const float* inputs, double beta, Random& random, 
     state[first + pick_unit(group, random.uniform())] = 1;
   });
   const size_t first = weights.rows() - precisions.size();
-  for (size_t g = 0; g < precisions.size(); ++g) {
-    const double variance = 1 / precision_at(g, beta);
-    state[first + g] = static_cast<float>(inputs[first + g] * variance + std::sqrt(variance) * random.normal());
-  }
+  kernels::draw_gaussians(inputs + first, precisions, static_cast<float>(beta), random.bits(), state + first);
 }
 
 MatrixView<const float> Restricted::redraw(const ChainRows& chains, double beta, Random random) const {

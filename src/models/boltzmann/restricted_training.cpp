@@ -7,6 +7,7 @@
 #include "core/limits.h"
 #include "core/threads.h"
 #include "kernels/binary_product.h"
+#include "kernels/gaussian_units.h"
 #include "kernels/logistic_units.h"
 #include "kernels/rows.h"
 #include "models/boltzmann/restricted.h"
@@ -263,13 +264,12 @@ class RestrictedLearner final : public MachineLearner {
     constexpr float kLeast = 0.1F;
     constexpr float kMost = 25;  // a column that never varies would have no bound
     const float rate = step.rule == Optimizer::momentum ? step.rate / (1 - step.beta1) : step.rate;
-    for (size_t g = 0, unit = rows.cols - machine_.precisions.size(); unit < rows.cols; ++g, ++unit) {
-      const auto mean_square = [unit](MatrixView<const float> values) {
-        float sum = 0;
-        for (size_t row = 0; row < values.rows; ++row) sum += values(row, unit) * values(row, unit);
-        return sum / static_cast<float>(values.rows);
-      };
-      const float slope = std::clamp((mean_square(chains) - mean_square(rows)) / 2, -1.0F, 1.0F);
+    const size_t count = machine_.precisions.size();
+    std::vector<float> slopes(count);
+    kernels::add_column_squares(chains.slice_cols(rows.cols - count, count), 0.5F / chains.rows, slopes.data());
+    kernels::add_column_squares(rows.slice_cols(rows.cols - count, count), -0.5F / rows.rows, slopes.data());
+    for (size_t g = 0; g < count; ++g) {
+      const float slope = std::clamp(slopes[g], -1.0F, 1.0F);
       machine_.precisions[g] = std::clamp(machine_.precisions[g] * (1 + rate * slope), kLeast, kMost);
     }
   }

@@ -36,6 +36,9 @@ size_t hidden_units_asked(const TrainOptions& options);
 
 Trained train_restricted(const Job& job);
 
+/// Refuses more units than can be linked pair by pair.
+void check_all_linkable(size_t units);
+
 /// Without `links`, all pairs are linked. `states` serves where the options name none.
 Trained train_general(const Job& job, const std::optional<std::vector<Link>>& links, UnitStates states);
 
