@@ -78,7 +78,11 @@ std::optional<std::size_t> FileBytes::inflate_some(std::span<char> buffer, Patie
     if (!member_->is_open()) {
       const auto starts = find_gzip_start(patience);
       if (!starts) return std::nullopt;
-      if (!*starts) return 0;  // as gzip does, pass over padding
+      if (!*starts) {
+        const bool is_padding = std::ranges::all_of(pending_, [](char c) { return c == 0 || c == '\n'; });
+        if (!is_padding) refuse("{}: other data follows the gzip data; give the parts as separate files", name_);
+        return 0;
+      }
       member_->start();
     }
     const auto written = member_->unpack(pending_, buffer);
