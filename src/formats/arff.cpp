@@ -5,6 +5,7 @@
 #include "core/errors.h"
 #include "core/text.h"
 #include "formats/readers.h"
+#include "formats/text_lines.h"
 
 namespace spinet {
 namespace {
@@ -92,7 +93,7 @@ size_t arff_item_length(std::string_view text, std::string_view ends) {
 }
 
 bool looks_like_arff(std::string_view head) {
-  while ((head = trim(head)).starts_with('%')) head.remove_prefix(std::min(head.find_first_of("\r\n"), head.size()));
+  while ((head = trim(head)).starts_with('%')) take_line(head);
   return starts_with_keyword(head, "@relation") || starts_with_keyword(head, "@attribute");
 }
 

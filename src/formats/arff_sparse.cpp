@@ -46,6 +46,7 @@ class SparseArffSource : public TableSource {
     if (plan_.max_rows <= kMaxTableRows) plan_.max_rows -= rows_;
     for (Named& named : named_) {
       named.column.levels = std::move(named.levels.levels());
+      blank_missing(named.column, plan_.missing);
       if (named.column.is_numeric()) apply_role_to_numbers(named.column, plan_.roles[named.attribute], false);
       table_.columns.push_back(std::move(named.column));
     }

@@ -88,11 +88,9 @@ class ArraySource : public TableSource {
   Table next() override {
     check_not_stopped(run_, input_.name());
     rows_ = std::min(batch_rows_, wanted_ - done_);
-    Table table{
-        .source = input_.name(), .has_header = false, .layout = {.header = false, .missing = missing_marks(options_)}};
+    Table table{.source = input_.name(), .has_header = false};
     if (!is_block()) {
       table.columns = read_columns();
-      blank_missing_numbers(table, table.layout.missing, {});
     } else if (options_.as_bits && !header_.column_major) {
       table.block = read_bits(run_);
     } else if (are_bytes()) {
@@ -129,7 +127,7 @@ class ArraySource : public TableSource {
     const bool names_a_column =
         std::ranges::any_of(options_.targets, [](const std::string& name) { return name != "label"; });
     const bool fits_floats = header_.bytes <= (header_.kind == 'f' ? 4 : 2);
-    return fits_floats && cols_ >= kNarrowestBlock && !names_a_column;
+    return fits_floats && cols_ >= kNarrowestBlock && !names_a_column && options_.missing.empty();
   }
 
   void fetch(char* bytes, size_t count) {
@@ -225,14 +223,14 @@ class ArraySource : public TableSource {
     for_each_value([&](size_t /*row*/, size_t c, double value, const char* bytes) {
       is_text() ? strings[c].push_back(decode_string(header_, bytes)) : columns[c].numbers.push_back(value);
     });
+    const std::vector<std::string> missing = missing_marks(options_);
+    const bool is_single = header_.kind == 'f' && header_.bytes < 8;
     for (size_t c = 0; c < cols_; ++c) {
-      if (is_text()) {
-        columns[c] = text_column(names[c], strings[c]);
-        apply_role_to_text(columns[c], roles[c]);
-      } else {
-        columns[c].name = names[c];
-        apply_role_to_numbers(columns[c], roles[c], header_.kind == 'f' && header_.bytes < 8);
-      }
+      Column& column = columns[c];
+      if (is_text()) column = text_column({}, strings[c]);
+      column.name = names[c];
+      blank_missing(column, missing, {}, is_single);
+      is_text() ? apply_role_to_text(column, roles[c]) : apply_role_to_numbers(column, roles[c], is_single);
     }
     return columns;
   }

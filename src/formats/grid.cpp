@@ -11,6 +11,7 @@
 #include "formats/byte_reader.h"
 #include "formats/readers.h"
 #include "formats/roles.h"
+#include "formats/text_lines.h"
 
 namespace spinet {
 namespace {
@@ -39,13 +40,13 @@ class GridReader {
   Table read(const ReadOptions& options, const Run& run) {
     std::string text;
     while (labels_.size() < options.rows.value_or(SIZE_MAX) && bytes_.read_line(text, kMaxRowBytes)) {
-      if (++line_ == 1 && text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+      if (++line_ == 1) text = without_byte_order_mark(text);
       if (text.size() > kMaxRowBytes) fail(line_, fmt::format("it is past the limit of {} MB", kMaxRowBytes >> 20));
       check_not_stopped(run, table_.source);
       // A file with old Mac line ends is one long line.
       for (std::string_view rest = text;; ++line_) {
         const size_t end = rest.find('\r');
-        if (line_ > options.skip.value_or(0)) take_line(trim(rest.substr(0, end)));
+        if (line_ > options.skip.value_or(0)) add_line(trim(rest.substr(0, end)));
         if (end == rest.npos || trim(rest = rest.substr(end + 1)).empty()) break;
       }
     }
@@ -63,9 +64,9 @@ class GridReader {
     refuse("{}, line {}: {}", table_.source, line, cause);
   }
 
-  void take_line(std::string_view line) {
+  void add_line(std::string_view line) {
     grid_cells(line, cells_);
-    if (is_grid_row(cells_)) return take_row();
+    if (is_grid_row(cells_)) return add_row();
     const auto marks = static_cast<size_t>(std::ranges::count_if(cells_, is_grid_mark));
     if (marks > 1 && 2 * marks > cells_.size() && (!pattern_.empty() || cells_.size() == width_)) {
       fail(line_, fmt::format("'{:.80}' has a slip; a pixel is # (on), . (off) or ? (unknown)", line));
@@ -74,7 +75,7 @@ class GridReader {
     if (!line.empty()) label_ = grid_label(line);
   }
 
-  void take_row() {
+  void add_row() {
     if (width_ == 0) width_ = cells_.size();
     if (cells_.size() != width_) {
       fail(line_,
@@ -123,10 +124,8 @@ bool looks_like_grid(std::string_view head) {
   size_t others = 0;
   std::string cells;
   while (!(head = trim(head)).empty()) {
-    const size_t end = std::min(head.find_first_of("\r\n"), head.size());
-    grid_cells(head.substr(0, end), cells);
+    grid_cells(take_line(head), cells);
     ++(is_grid_row(cells) ? rows : others);
-    head.remove_prefix(end);
   }
   return rows > 0 && rows >= others;
 }

@@ -13,6 +13,7 @@
 #include "formats/readers.h"
 #include "formats/roles.h"
 #include "formats/short_number.h"
+#include "formats/text_lines.h"
 
 namespace spinet {
 namespace {
@@ -203,6 +204,7 @@ class LibsvmSource : public TableSource {
     if (has_labels_) {
       labels_.levels = std::move(names_.levels());
       if (labels_are_numbers_) apply_role_to_text(labels_, label_role(options_));
+      blank_missing(labels_, missing_marks(options_));
       labels_are_numbers_ = labels_.is_numeric();
       table_.columns.push_back(std::move(labels_));
     }
@@ -267,9 +269,7 @@ bool file_holds_index_zero(InputStream& input, const ReadOptions& options, size_
 // The first line with more than a label decides.
 bool looks_like_libsvm(std::string_view head) {
   while (!head.empty()) {
-    const size_t end = std::min(head.find_first_of("\r\n"), head.size());
-    std::string_view line = without_comment(head.substr(0, end));
-    head.remove_prefix(std::min(end + 1, head.size()));
+    std::string_view line = without_comment(take_line(head));
     const std::string_view label = take_token(line);
     if (label.find_first_of(",;\"") != label.npos) return false;
     if (!line.empty()) return line.starts_with("qid:") || parse_entry(take_token(line));

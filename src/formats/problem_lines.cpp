@@ -6,17 +6,10 @@
 
 #include "core/text.h"
 #include "data/cells.h"
+#include "formats/text_lines.h"
 
 namespace spinet {
 namespace {
-
-std::string_view take_problem_line(std::string_view& text) {
-  const auto end = std::find_if(text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r'; });
-  const std::string_view line(text.begin(), end);
-  text.remove_prefix(line.size());
-  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
-  return line;
-}
 
 bool starts_with_word(std::string_view line, char letter) {
   return !line.empty() && (line[0] | 0x20) == letter && (line.size() == 1 || line[1] == ' ' || line[1] == '\t');
@@ -25,7 +18,7 @@ bool starts_with_word(std::string_view line, char letter) {
 // Only above and below a line such as "p qubo 0 4 4 6" is "c" a comment: elsewhere it can be a variable's name.
 bool has_program_line(std::string_view text) {
   while (!text.empty()) {
-    const std::string_view line = trim(take_problem_line(text));
+    const std::string_view line = trim(take_line(text));
     if (line.empty() || line[0] == '#' || starts_with_word(line, 'c')) continue;
     return starts_with_word(line, 'p') && fold_case(trim(line.substr(1))).starts_with("qubo");
   }
@@ -47,16 +40,15 @@ char field_separator(std::string_view line) {
 
 }  // namespace
 
-ProblemLines::ProblemLines(std::string_view text, std::string_view source) : rest_(text), source_(source) {
-  if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
-  c_starts_comment_ = has_program_line(rest_);
+ProblemLines::ProblemLines(std::string_view text, std::string_view source)
+    : rest_(without_byte_order_mark(text)), source_(source), c_starts_comment_(has_program_line(rest_)) {
   advance();
 }
 
 void ProblemLines::advance() {
   fields_.clear();
   while (fields_.empty() && !rest_.empty()) {
-    const std::string_view line = trim(take_problem_line(rest_));
+    const std::string_view line = trim(take_line(rest_));
     ++line_;
     if (line.empty()) continue;
     if (line[0] != '#' && line[0] != '%' && !(c_starts_comment_ && starts_with_word(line, 'c'))) {

@@ -90,8 +90,8 @@ void check_row_labels(const Table& table, const std::vector<std::string>& names)
 
 }  // namespace
 
-Problem read_matrix_problem(const std::filesystem::path& path, std::optional<ProblemKind> kind, const Run& /*run*/) {
-  const Table table = read_table(path);
+Problem read_matrix_problem(const std::filesystem::path& path, std::optional<ProblemKind> kind, const Run& run) {
+  const Table table = read_table(path, {}, {.threads = run.threads, .stop = run.stop});
   const size_t size = table.rows();
   const bool has_names = table.has_header && !table.columns.empty();
   const size_t label_columns = has_names && table.columns.size() == size + 1 ? 1 : 0;

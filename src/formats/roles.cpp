@@ -19,6 +19,19 @@ std::vector<std::string> names_without_targets(const ExpectedColumns& expected) 
   return names;
 }
 
+// Their cells become empty.
+void drop_levels(Column& column, const std::vector<bool>& is_gone) {
+  std::vector<std::int32_t> codes(is_gone.size(), Column::kEmpty);
+  std::vector<std::string> kept;
+  for (size_t level = 0; level < is_gone.size(); ++level) {
+    if (is_gone[level]) continue;
+    codes[level] = static_cast<std::int32_t>(kept.size());
+    kept.push_back(std::move(column.levels[level]));
+  }
+  for (std::int32_t& code : column.codes) code = code == Column::kEmpty ? code : codes[code];
+  column.levels = std::move(kept);
+}
+
 }  // namespace
 
 std::vector<ColumnRole> roles_for(const std::vector<std::string>& names, const ReadOptions& options) {
@@ -107,12 +120,22 @@ std::vector<std::string> missing_marks(const ReadOptions& options) {
   return marks;
 }
 
-void blank_missing_numbers(Table& table, std::span<const std::string> missing, NumberMarks marks) {
+void blank_missing(Column& column, std::span<const std::string> missing, NumberMarks marks, bool is_single) {
+  if (missing.empty()) return;
+  std::vector<bool> is_gone(column.levels.size());
   for (const std::string& mark : missing) {
+    const auto level = std::ranges::find(column.levels, mark);
+    if (level != column.levels.end()) is_gone[static_cast<size_t>(level - column.levels.begin())] = true;
     const auto number = parse_number(mark, marks);
     if (!number) continue;
-    for (Column& column : table.columns) std::ranges::replace(column.numbers, *number, double{NAN});
+    const double stored = is_single ? static_cast<float>(*number) : *number;
+    for (size_t r = 0; r < column.numbers.size(); ++r) {
+      if (column.numbers[r] != stored) continue;
+      column.numbers[r] = NAN;
+      if (column.has_text() && column.codes[r] != Column::kEmpty) is_gone[column.codes[r]] = true;
+    }
   }
+  if (std::ranges::count(is_gone, true) > 0) drop_levels(column, is_gone);
 }
 
 void check_not_stopped(const Run& run, const std::string& source) {

@@ -47,8 +47,9 @@ void apply_role_to_numbers(Column& column, const ColumnRole& role, bool is_singl
 /// The user's marks for a missing value, with those that the model was trained with.
 std::vector<std::string> missing_marks(const ReadOptions& options);
 
-/// Makes the numbers missing that equal one of the marks.
-void blank_missing_numbers(Table& table, std::span<const std::string> missing, NumberMarks marks);
+/// Empties the cells that spell one of `missing`, or whose number equals one. `is_single`: the numbers were floats.
+void blank_missing(Column& column, std::span<const std::string> missing, NumberMarks marks = {},
+                   bool is_single = false);
 
 /// Records a row's line, unless it follows from the row before.
 inline void mark_line(Table& table, std::size_t row, std::size_t line) {

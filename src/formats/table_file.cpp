@@ -5,7 +5,9 @@
 #include "core/errors.h"
 #include "core/text.h"
 #include "formats/array.h"
+#include "formats/csv/chunk.h"
 #include "formats/readers.h"
+#include "formats/text_lines.h"
 
 namespace spinet {
 namespace {
@@ -32,7 +34,7 @@ FileFormat recognise_format(InputStream& input, const Reading& reading) {
   if (head.starts_with("\x89PNG")) return FileFormat::png;
   if (looks_like_idx(head)) return FileFormat::idx;
   refuse_foreign_format(head, input.name());
-  if (head.starts_with("\xEF\xBB\xBF")) head.remove_prefix(3);
+  head = without_byte_order_mark(head);
   if (const auto start = head.find_first_not_of("[ \t\r\n");
       start != head.npos && head[start] == '{' && trim(head.substr(start + 1)).starts_with('"')) {
     refuse("{} looks like JSON, which is not read; save as CSV, or give --format csv if it is that", input.name());
@@ -43,6 +45,20 @@ FileFormat recognise_format(InputStream& input, const Reading& reading) {
   const auto& expected = reading.options.expected;
   const bool follows_libsvm = (expected ? expected->layout.format : reading.first_format) == FileFormat::libsvm;
   return follows_libsvm || looks_like_libsvm(head) ? FileFormat::libsvm : FileFormat::csv;
+}
+
+// The other formats are checked as they are scanned. A file's own name is only copied, and may be any bytes.
+void check_text(const Table& table, FileFormat format) {
+  if (format == FileFormat::csv || format == FileFormat::libsvm || format == FileFormat::arff) return;
+  for (const Column& column : table.columns) {
+    if (column.name == "file") continue;
+    for (const std::string& level : column.levels) {
+      const size_t bad = find_invalid_text(level);
+      if (bad == level.npos) continue;
+      refuse("{}: the label or value that starts with '{:.40}' is not UTF-8 text; save or rename it as UTF-8",
+             table.source, level.substr(0, bad));
+    }
+  }
 }
 
 // For the formats of small pictures, which are not cut up.
@@ -86,6 +102,7 @@ std::optional<Table> TableFile::next() {
   while (!source_->ended()) {
     Table table = source_->next();
     if (table.rows() == 0) continue;
+    check_text(table, format_);
     if (format_ != FileFormat::png) table.layout.format = format_;  // a folder may turn out to hold PBM files
     if (!reading_.first_format) reading_.first_format = format_;
     table.first_row = rows_;

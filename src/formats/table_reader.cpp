@@ -172,6 +172,7 @@ class TableReader::Files {
     }
     // A model finds its values under either spelling, so columns that are copied to its answers can stay as they are.
     if (!options.expected) std::ranges::for_each(table.columns, merge_composed_spellings);
+    if (table.layout.missing.empty()) table.layout.missing = missing_marks(options);
     table.layout.header = table.has_header;
     table.layout.block_cols = table.block.cols();
     table.layout.block_shape = table.block.shape;

@@ -107,6 +107,42 @@ TEST(Gzip, IsRecognisedByContent) {
   gzclose(file);
   EXPECT_EQ(shown(read_table(folder.path() / "packed")), "x(1) y[a]");
   EXPECT_REFUSED(shown(contents(folder.path() / "packed").substr(0, 15)), "cut short");
+  EXPECT_EQ(shown(contents(folder.path() / "packed") + "\0\0"s), "x(1) y[a]");
+  EXPECT_REFUSED(shown(contents(folder.path() / "packed") + "2,b\n"), "other data follows");
+}
+
+TEST(MissingMarks, EmptyALabelInEveryFormat) {
+  const TempFolder folder;
+  const auto labels = [](std::string_view bytes, const std::string& target, const std::string& file = {}) {
+    const Table table = read_bytes(bytes, {.labels = file, .targets = {target}, .missing = {"-9"}});
+    EXPECT_THAT(table.layout.missing, ::testing::Contains("-9"));
+    EXPECT_THAT(table.column(target).levels, ElementsAre("1"));
+    return text_of(table.column(target));
+  };
+  const auto first_is_empty = ElementsAre("", "1");
+  EXPECT_THAT(labels("x,y\n5,-9.0\n6,1\n", "y"), first_is_empty);
+  EXPECT_THAT(labels("x,y\n5,5\n6,6\n", "label", folder.write("labels", "-9\n1\n")), first_is_empty);
+  EXPECT_THAT(labels("-9 1:5\n1 1:6\n", "label"), first_is_empty);
+  EXPECT_THAT(labels("@attribute y real\n@data\n{0 -9.0}\n{0 1}\n", "y"), first_is_empty);
+  EXPECT_THAT(labels(npy_file("|i1", "(2,)", false, "\xF7\1"), "1"), first_is_empty);
+  EXPECT_THAT(labels(npy_file("|S2", "(2,)", false, "-91\0"s), "1"), first_is_empty);
+}
+
+TEST(MissingMarks, ReachAWideMatrixOfFloats) {
+  std::vector<float> row(300, 1);
+  row[7] = -999.9F;
+  const std::string values(reinterpret_cast<const char*>(row.data()), row.size() * sizeof(float));
+  const Table table = read_bytes(npy_file("<f4", "(1, 300)", false, values), {.missing = {"-999.9"}});
+  EXPECT_THAT(table.column("8").numbers, ElementsAre(::testing::IsNan()));
+  EXPECT_THAT(table.column("9").numbers, ElementsAre(1));
+}
+
+TEST(Labels, MustBeUtf8InEveryFormat) {
+  const TempFolder folder;
+  write_grey_png(folder.path() / "caf\xE9/1.png", {1, 2});
+  EXPECT_REFUSED(read_table(folder.path()), "'caf' is not UTF-8");
+  EXPECT_REFUSED(shown(npy_file("|S4", "(1,)", false, "caf\xE9")), "'caf' is not UTF-8");
+  EXPECT_REFUSED(shown("caf\xE9\n#.\n.#\n"), "'caf' is not UTF-8");
 }
 
 }  // namespace

@@ -199,7 +199,7 @@ class BodyReader {
       table.columns.push_back({plan_.names[c], std::move(column.numbers), std::move(column.codes),
                                std::move(column.dictionary.levels()), std::string(column.currency)});
     }
-    blank_missing_numbers(table, plan_.missing, plan_.marks);
+    for (Column& column : table.columns) blank_missing(column, plan_.missing, plan_.marks);
     body_.ends_empty = seen_empty_ > body_.empty_rows;
     if (!source_.ended() && rows_ < plan_.max_rows) body_.empty_rows = seen_empty_;  // rows follow
     if (plan_.keep_empty_rows && body_.empty_rows > 0) restore_empty_rows();
