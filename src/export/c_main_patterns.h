@@ -83,6 +83,8 @@ typedef struct @_csv {
   const int as_trained = csv->separator == $separator, decimal = as_trained ? $decimal : '.';
   const size_t length = strlen(cell);
   const int bracketed = length > 2 && cell[0] == '(' && cell[length - 1] == ')';
+  const char *const first = cell + strcspn(cell, "0123456789"); /* 0.125 and 1500.125 have no groups of digits */
+  const int grouped = $thousands != decimal && *first != '0' && strspn(first, "0123456789") <= 3;
   double factor = bracketed ? -1 : 1;
   char plain[400], *end;
   size_t size = 0;
@@ -90,7 +92,7 @@ typedef struct @_csv {
   for (const char *c = cell + bracketed; c < cell + length - bracketed && size + 1 < sizeof plain; ++c) {
     if (strncmp(c, "\342\202\254", 3) == 0 || strncmp(c, "\302\243", 2) == 0) c += *c == '\342' ? 2 : 1;
     else if (*c == '%' && c[1] == 0) factor *= 100;
-    else if (*c == $thousands && strspn(c + 1, "0123456789") == 3 && size > 0) continue;
+    else if (grouped && *c == $thousands && strspn(c + 1, "0123456789") == 3 && size > 0) continue;
     else if (*c != '$') plain[size++] = *c == decimal ? '.' : *c;
   }
   plain[size] = 0;
@@ -228,12 +230,19 @@ inline constexpr std::string_view kPlaceByName = R"C(
     if ((at[i] = @_column(&csv, $names[i])) < 0) @_fail(&csv, "the header lacks the column ", $names[i]);
   })C";
 
+/// The values have no names, so a header is optional: a first row that has words, or that numbers the columns.
 inline constexpr std::string_view kPlaceInOrder = R"C(
-  int pending = 0, taken = 0;
+  int taken = 0, words = 0, from_zero = 0, from_one = 0;
   for (int i = 0; i < csv.count; ++i) {
+    char *end;
+    const double value = strtod(csv.cells[i], &end);
+    words += *end != 0 && !@_is_missing(csv.cells[i]);
+    from_zero += value == i;
+    from_one += value == i + 1;
     if (@_which($names, $targets, csv.cells[i]) < 0 && taken++ < $count) at[taken - 1] = i;
   }
-  if (taken != $count) @_fail(&csv, "expected a header with $count columns, apart from the target", "");)C";
+  if (taken != $count) @_fail(&csv, "expected $count columns, apart from a target that a header names", "");
+  int pending = words == 0 && (csv.count < 4 || (from_zero < csv.count && from_one < csv.count));)C";
 
 inline constexpr std::string_view kMainPattern = R"C(
 @@_STATIC inline void @_answer(@_csv *csv, const int *at, int proba) {$row

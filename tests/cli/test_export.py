@@ -138,6 +138,21 @@ def test_the_program_keeps_the_currency(spinet):
     assert "currency" in subprocess.run(program, input="x\n$3\n", capture_output=True, text=True).stderr
 
 
+def test_the_program_takes_no_decimal_point_for_a_thousands_mark(spinet):
+    spinet.write(
+        "train.csv", "a;b;y\n" + "".join(f"{1 + i % 9}.{100 + 7 * i},5;{i % 5},25;{i % 9},5\n" for i in range(60))
+    )
+    spinet("train", "train.csv", "--target", "y", "--model", "delta", "-o", "m.spinet")
+    program = build_program(spinet)
+    expected = predicted(spinet, spinet.write("new.csv", "a,b\n1500.125,0.125\n7000,2\n"), proba=False)
+    for text in (
+        "a,b\n1500.125,0.125\n7000,2.000\n",
+        "a;b\n1500.125;0.125\n7000;2\n",
+        "a;b\n1.500,125;0,125\n7.000;2\n",
+    ):
+        assert_same_csv(run(program, input=text).stdout, expected)
+
+
 def test_an_all_numeric_table_is_one_matrix_in_file_order(spinet):
     random = np.random.default_rng(0)
     rows = [
@@ -166,11 +181,31 @@ def test_values_without_names(spinet, model, form):
     labels = [] if form == "libsvm" else ["--labels", "y"]
     spinet("train", f"x.{form}", *labels, "--model", model, *SMALL_NET * (model == "mlp"), "-o", "m.spinet")
     expected = predicted(spinet, f"x.{form}")
-    table = csv_text([range(1, 31), *x.tolist()])
-    assert_same_csv(run(build_program(spinet), "--proba", input=table).stdout, expected)
+    program = build_program(spinet)
+    headers = [[], [range(1, 31)]]
+    if form != "npy":  # so narrow an array has become columns that are named 1, 2 and so on
+        headers += [[range(30)], [[f"p{i}" for i in range(30)]]]
+    for header in headers:
+        assert_same_csv(run(program, "--proba", input=csv_text([*header, *x.tolist()])).stdout, expected)
     assert_same_outputs(
         open_session(spinet).run(None, {"input": x.astype(float if form == "npy" else np.float32)}), expected
     )
+
+
+@pytest.mark.parametrize("options", [SMALL_NET, ["--model", "bayes"], ["--model", "delta"]], ids=lambda o: o[1])
+def test_sparse_values_follow_the_named_columns(spinet, options):
+    random = np.random.default_rng(0)
+    x = (random.integers(1, 9, (90, 1001)) * (random.random((90, 1001)) < 0.05)).astype(np.float32)
+    colours, sizes = random.choice(["red", "blue"], 90), random.normal(size=90).round(2)
+    text = "".join(f"@attribute w{i} real\n" for i in range(1001))
+    text += "@attribute y {a,b}\n@attribute colour {red,blue}\n@attribute size real\n@data\n"
+    for row, colour, size in zip(x, colours, sizes, strict=True):
+        entries = "".join(f"{i} {row[i]:g}, " for i in row.nonzero()[0])
+        text += f"{{{entries}1001 {'ab'[int(size > (colour == 'red'))]}, 1002 {colour}, 1003 {size}}}\n"
+    spinet.write("x.arff", text)
+    spinet("train", "x.arff", "--target", "y", *options, "-o", "m.spinet")
+    feed = {"input": x, "colour": colours.astype(object)[:, None], "size": sizes[:, None]}
+    assert_same_outputs(open_session(spinet).run(None, feed), predicted(spinet, "x.arff"))
 
 
 def test_int8_is_a_quarter_of_the_size_and_reports_its_true_loss(spinet):
