@@ -6,6 +6,7 @@
 #include "core/threads.h"
 #include "data/encoder.h"
 #include "data/moments.h"
+#include "data/spread_sample.h"
 
 namespace spinet {
 namespace {
@@ -15,17 +16,6 @@ constexpr size_t kLeastSameScaleColumns = 64;
 constexpr size_t kQuantileRows = 8192;
 constexpr size_t kBlockSampleRows = 4096;
 constexpr std::array kDatePeriods{365.2425, 7.0, 1.0};
-
-/// At most `limit` of the rows, spread evenly but with no fixed step, which could beat against a pattern in the data.
-std::vector<std::uint32_t> spread_sample(RowList rows, size_t limit) {
-  if (rows.size() <= limit) return {rows.begin(), rows.end()};
-  std::vector<std::uint32_t> sample(limit);
-  for (size_t i = 0; i < limit; ++i) {
-    const size_t first = i * rows.size() / limit;
-    sample[i] = rows[first + (i * 0x9e3779b1 >> 8) % ((i + 1) * rows.size() / limit - first)];
-  }
-  return sample;
-}
 
 double inverse_or_one(double spread) { return std::isnormal(spread) ? 1 / spread : 1; }
 

@@ -8,6 +8,7 @@
 #include "data/column_lookup.h"
 #include "data/convert.h"
 #include "data/encoder.h"
+#include "data/spread_sample.h"
 #include "report/plots.h"
 #include "report/sections.h"
 
@@ -174,9 +175,9 @@ void add_classification(Page& page, const Judged& judged, const Evaluation& eval
   add_class_table(page, evaluation);
 }
 
-void add_regression(Page& page, const Judged& judged, std::uint64_t seed) {
+void add_regression(Page& page, const Judged& judged) {
   const TargetValues& truth = judged.data.targets;
-  const std::vector<std::uint32_t> sample = sample_rows(truth.rows, kMostScatterRows, seed);
+  const std::vector<std::uint32_t> sample = spread_sample(truth.rows, kMostScatterRows);
   const std::string drawn = sample.size() < truth.rows.size() ? fmt::format(" {} rows are drawn.", sample.size()) : "";
   const size_t targets = judged.answers.cols;
   if (targets > kMostPlottedTargets)

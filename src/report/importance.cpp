@@ -6,6 +6,7 @@
 #include "core/threads.h"
 #include "data/encoder.h"
 #include "data/moments.h"
+#include "data/spread_sample.h"
 #include "report/sections.h"
 
 namespace spinet::report {
@@ -69,22 +70,13 @@ class SampleError {
 
 }  // namespace
 
-std::vector<std::uint32_t> sample_rows(RowList rows, size_t most, std::uint64_t seed) {
-  Random random(seed, "report rows");
-  std::vector<std::uint32_t> sample;
-  for (size_t i = 0; i < rows.size(); ++i) {  // Knuth's selection sampling
-    if (random.below(rows.size() - i) < most - sample.size()) sample.push_back(rows[i]);
-  }
-  return sample;
-}
-
 std::vector<Importance> measure_importance(const Judged& judged, const Run& run) {
   const Schema& schema = judged.pipeline.schema;
   const size_t named = schema.inputs.size();
   const size_t columns = named + schema.block_cols;
   if (columns < 2 || columns > kMostShuffledColumns || is_picture(schema.block_shape)) return {};
   const std::vector<std::uint32_t> rows =
-      sample_rows(judged.data.targets.rows, std::min<size_t>(kShuffledRowBudget / columns, 5000), run.seed);
+      spread_sample(judged.data.targets.rows, std::min<size_t>(kShuffledRowBudget / columns, 5000));
   std::vector<std::uint32_t> shuffled = rows;
   Random(run.seed, "report shuffle").shuffle(std::span(shuffled));
 

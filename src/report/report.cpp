@@ -126,7 +126,7 @@ void add_supervised(Page& page, const Model& model, const ReportOptions& options
   if (model.task() == Task::classification) {
     add_classification(page, judged, evaluation);
   } else {
-    add_regression(page, judged, run.seed);
+    add_regression(page, judged);
   }
   add_learning_curves(page, history);
   add_top_features(page, model);

@@ -20,15 +20,12 @@ struct Importance {
   double rise = 0;
 };
 
-/// At most `most` of the rows, drawn at random, in order.
-std::vector<std::uint32_t> sample_rows(RowList rows, size_t most, std::uint64_t seed);
-
 /// How much worse the answers get when one column is shuffled (Breiman, 2001), most first: the rise in the Brier
 /// score, or the fall in R^2. Empty for images, and where there are too many columns.
 std::vector<Importance> measure_importance(const Judged& judged, const Run& run);
 
 void add_classification(Page& page, const Judged& judged, const Evaluation& evaluation);
-void add_regression(Page& page, const Judged& judged, std::uint64_t seed);
+void add_regression(Page& page, const Judged& judged);
 void add_mistakes(Page& page, const Judged& judged, std::span<const Importance> importance);
 
 /// Each row is one unit's weights, on its own scale.
