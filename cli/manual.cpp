@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "command.h"
 
@@ -40,10 +41,15 @@ std::vector<std::string> spellings(const Option& option) {
 }
 
 /// The values that an option takes, with spaces between them; empty where they are not listed.
+/// A word in capitals, as in "CHAR|none", is no value.
 std::string choices_of(const Option& option) {
-  std::string choices = option.placeholder.find('|') == std::string::npos ? "" : option.placeholder;
-  std::ranges::replace(choices, '|', ' ');
-  return choices;
+  if (option.placeholder.find('|') == std::string::npos) return "";
+  std::vector<std::string> choices;
+  std::istringstream words(option.placeholder);
+  for (std::string word; std::getline(words, word, '|');) {
+    if (word[0] < 'A' || word[0] > 'Z') choices.push_back(word);
+  }
+  return fmt::format("{}", fmt::join(choices, " "));
 }
 
 std::string man_entries(std::span<const Option> options, bool positional) {

@@ -47,7 +47,13 @@ def test_the_man_page_has_every_command_and_option(prefix, spinet):
 
 @pytest.mark.parametrize(
     ("line", "offers"),
-    [("exp", ["export"]), ("export --qua", ["--quantize"]), ("export m --to ", ["c", "onnx"]), ("train da", [])],
+    [
+        ("exp", ["export"]),
+        ("export --qua", ["--quantize"]),
+        ("export m --to ", ["c", "onnx"]),
+        ("train da", []),
+        ("train a --quote ", ["none"]),
+    ],
 )
 def test_bash_completes(prefix, line, offers):
     script = """source "$1"; COMP_WORDS=(spinet "${@:2}"); COMP_CWORD=$(($# - 1))
