@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <numeric>
+#include <span>
+#include <utility>
 
 #include "core/errors.h"
 #include "core/text.h"
@@ -19,6 +22,43 @@ std::vector<std::string> names_in(const Table& table) {
 const Column* only_column_named(const Table& table, std::string_view name) {
   const auto found = std::ranges::find(table.columns, name, &Column::name);
   return std::ranges::count(table.columns, name, &Column::name) == 1 ? &*found : nullptr;
+}
+
+/// The bytes to insert, delete, replace or swap with a neighbour: the optimal string alignment distance.
+size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  std::vector<size_t> above = row;
+  std::vector<size_t> two_above = row;
+  for (size_t i = 1; i <= from.size(); ++i) {
+    std::swap(two_above, above);
+    std::swap(above, row);
+    row[0] = i;
+    for (size_t j = 1; j <= to.size(); ++j) {
+      row[j] = std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + (from[i - 1] == to[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1])
+        row[j] = std::min(row[j], two_above[j - 2] + 1);
+    }
+  }
+  return row.back();
+}
+
+/// The nearest name within one slip for every three letters, or else the first that starts with what was typed.
+std::optional<size_t> nearest_name(std::span<const std::string> names, std::string_view typed) {
+  constexpr size_t kLettersPerSlip = 3;
+  constexpr size_t kLongestTyped = 100;
+  if (typed.size() < kLettersPerSlip || typed.size() > kLongestTyped || parse_double(typed)) return std::nullopt;
+  std::optional<size_t> nearest;
+  size_t bound = typed.size() / kLettersPerSlip + 1;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (!nearest && names[i].starts_with(typed)) nearest = i;
+    if (names[i].size() >= typed.size() + bound) continue;
+    if (const size_t distance = edit_distance(typed, names[i]); distance < bound) {
+      bound = distance;
+      nearest = i;
+    }
+  }
+  return nearest;
 }
 
 }  // namespace
@@ -58,7 +98,9 @@ std::size_t ColumnLookup::require(std::string_view name, std::string_view purpos
            source_, name, list_names());
   }
   if (names_.empty()) refuse("{}: {} has no column '{}', nor any other named column", purpose, source_, name);
-  refuse("{}: {} has no column '{}'. Its columns are {}", purpose, source_, name, list_names());
+  const auto nearest = nearest_name(folded_names_, fold_case(trim(name)));
+  refuse("{}: {} has no column '{}'{} Its columns are {}", purpose, source_, name,
+         nearest ? fmt::format("; did you mean '{:.60}'?", names_[*nearest]) : ".", list_names());
 }
 
 std::string ColumnLookup::list_names() const {

@@ -24,7 +24,10 @@ std::span<const std::byte> bytes_of_row(const BitView& view, size_t row) {
 Column spelled(const Column& column, NumberMarks marks) {
   Column text;
   as_text(column, text);
-  for (std::string& level : text.levels) std::ranges::replace(level, '.', marks.decimal);
+  for (std::string& level : text.levels) {
+    std::ranges::replace(level, '.', marks.decimal);
+    if (!level.ends_with("inf")) level.insert(0, column.currency);
+  }
   return text;
 }
 
@@ -99,14 +102,6 @@ void TableBuilder::add(const Table& part, RowList rows) {
   if (!std::ranges::equal(part.columns, table_.columns, {}, &Column::name, &Column::name)) {
     refuse("{} and {} differ in their columns", part.source, table_.source);
   }
-  for (size_t i = 0; i < levels_.size(); ++i) {
-    const std::string& found = part.columns[i].currency;
-    std::string& currency = table_.columns[i].currency;
-    if (currency.empty()) currency = found;
-    if (found.empty() || found == currency) continue;
-    refuse("{}: column '{}' has amounts in '{}', but in {} they are in '{}'; convert them", part.source,
-           part.columns[i].name, found, table_.source, currency);
-  }
   const auto add_column = [&](size_t i) { add_cells(i, part.columns[i], rows); };
   if (rows.size() * levels_.size() < kCellsPerTask) {
     for (size_t i = 0; i < levels_.size(); ++i) add_column(i);
@@ -121,7 +116,10 @@ void TableBuilder::add(const Table& part, RowList rows) {
 void TableBuilder::add_cells(size_t index, const Column& part, RowList rows) {
   Column& column = table_.columns[index];
   const bool is_first = rows_ == 0;
-  if (part.is_numeric() && (is_first || column.is_numeric())) {
+  // Amounts in two currencies become text with their signs, as in one file. Whoever uses the column refuses them.
+  const bool is_alike = column.currency.empty() || part.currency.empty() || column.currency == part.currency;
+  if (part.is_numeric() && (is_first || column.is_numeric()) && is_alike) {
+    if (column.currency.empty()) column.currency = part.currency;
     const size_t before = column.numbers.size();
     column.numbers.resize(before + rows.size());
     std::ranges::transform(rows, &column.numbers[before], [&](size_t row) { return part.numbers[row]; });

@@ -203,7 +203,7 @@ TEST(TableReader, LateRowsNeverChangeTheMeaningOfEarlierOnes) {
   EXPECT_REFUSED(read("1.500;a\n", "2,5;a"), "line 9003: '2,5' has other marks");
   EXPECT_EQ(read("", "2;\"a").rows.at(9000), "x=2 y='\"a'");
   EXPECT_REFUSED(read("1;\"b\"\n", "2;\"a"), "line 9003: a quote");
-  EXPECT_REFUSED(read("$1;a\n", "€2;a"), "line 9003: column 'x' has amounts in '$'");
+  EXPECT_EQ(read("$1;a\n", "€2;a").rows.at(9001), "x='€2' y='a'");
   EXPECT_REFUSED(in_batches({folder.write("data", "x,y,\n" + copies(300, "1,2,") + "1,2,3\n")}), "line 302: column 3");
 }
 

@@ -73,6 +73,7 @@ void CsvPlanner::make_plan(TextPosition top) {
            .max_rows = options_.rows.value_or(kMaxTableRows + 1),
            .row_bytes = sample_.rows.back().end.offset - sample_.rows.back().start.offset,
            .stop_at_misfit = true};
+  if (start_.has_header) pass_over_units();
   name_columns();
   // A header of numbers, or of one word, may well equal a row of data.
   if (start_.has_header && first.filled() > 1 && !std::ranges::all_of(first.cells, could_be_number)) {
@@ -86,6 +87,16 @@ void CsvPlanner::make_plan(TextPosition top) {
   }
   plan_.keep_empty_rows = options_.expected && plan_.names.size() == 1;
   choose_marks_and_roles();
+}
+
+void CsvPlanner::pass_over_units() {
+  const auto row = sample_.rows.begin() + static_cast<std::ptrdiff_t>(start_.row) + 1;
+  first_row_ = judge_first_row({row, sample_.rows.end()}, plan_.missing);
+  if (first_row_ == FirstRow::data) return;
+  first_row_line_ = row->start.line;
+  if (first_row_ == FirstRow::doubtful) return;
+  plan_.start = row->end;
+  sample_.rows.erase(row);
 }
 
 // The header's cells, fitted to rows that all end in a separator, or that start with a row name as R writes them.
@@ -222,13 +233,17 @@ void CsvPlanner::mend_marks(const Body& body) {
       input_.name(), misfit.line, misfit.cell, before.decimal);
 }
 
-// Totals and mixed currencies are judged later, on the whole column; the latter only if this batch has all of it.
+// Totals and mixed currencies are judged later, on the whole column.
 void CsvPlanner::mend_role(const Misfit& misfit) {
   ColumnRole& role = plan_.roles[misfit.column];
   const bool is_price = parse_number(misfit.cell, plan_.marks).has_value();
+  if (role.is_fixed && first_row_ == FirstRow::doubtful && misfit.line == first_row_line_) {
+    refuse("{}, line {}: column '{}' holds numbers, but here it has '{:.60}'; if this is a row of units, remove it",
+           input_.name(), misfit.line, plan_.names[misfit.column], misfit.cell);
+  }
   if (role.is_fixed && !is_price && !is_totals_caption(misfit.cell)) refuse_misfit(misfit, plan_, input_.name());
   const std::string_view above = plan_.currencies.empty() ? "" : plan_.currencies[misfit.column];
-  if (is_price && !above.empty() && (role.is_fixed || (!options_.expected && role.spelling != Spelling::kept))) {
+  if (is_price && !above.empty() && role.is_fixed) {
     refuse("{}, line {}: column '{}' has amounts in '{}', but this cell is '{:.60}'; convert them to one currency",
            input_.name(), misfit.line, plan_.names[misfit.column], above, misfit.cell);
   }
@@ -268,6 +283,9 @@ void CsvPlanner::state_guesses(ReadingNotes& notes) const {
   const SampleRow& top = data_rows().empty() ? sample_.rows.back() : data_rows().front();
   add(top.cells.size() > 1 && std::ranges::all_of(top.cells, is_missing_mark),
       fmt::format("line {} is read as a row whose values are all missing", top.start.line));
+  add(first_row_ == FirstRow::units, fmt::format("line {} is left out as a row of units (--missing)", first_row_line_));
+  add(first_row_ == FirstRow::doubtful,
+      fmt::format("line {} is read as data, so remove it if it is a row of units", first_row_line_));
   add(!renamed_.empty(), fmt::format("repeated names are numbered, as in '{}'", renamed_));
 }
 

@@ -6,6 +6,7 @@
 
 #include "formats/csv/body.h"
 #include "formats/csv/sample.h"
+#include "formats/csv/units_row.h"
 
 namespace spinet {
 
@@ -32,6 +33,7 @@ class CsvPlanner {
   std::span<const SampleRow> data_rows() const;
   TextPosition take_sample();
   void make_plan(TextPosition top);
+  void pass_over_units();
   std::vector<std::string> header_cells() const;
   void name_columns();
   bool is_number_or_missing(const std::string& cell) const;
@@ -48,6 +50,8 @@ class CsvPlanner {
   Sample sample_;
   TableStart start_;
   BodyPlan plan_;
+  FirstRow first_row_ = FirstRow::data;
+  std::size_t first_row_line_ = 0;
   MarksGuess marks_;
   std::vector<bool> unnamed_;
   std::string renamed_;
