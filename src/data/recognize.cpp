@@ -144,7 +144,7 @@ class Recognizer {
     if (!numbers.is_mostly()) {
       const Census dates = take_census(column_, counts, &could_be_date);
       if (dates.is_mostly() && accept(dates, "dates")) return use_dates();
-      if (holds_booleans(counts)) return use_booleans();
+      if (holds_booleans(column_, counts) && use_booleans()) return;
       if (holds_free_text(counts)) return use_words(column_, counts);
     }
     use_categories(column_, counts);
@@ -170,9 +170,9 @@ class Recognizer {
     return are_gaps;
   }
 
-  bool holds_booleans(std::span<const std::uint32_t> counts) const {
+  static bool holds_booleans(const Column& text, std::span<const std::uint32_t> counts) {
     std::string letters;
-    const Census census = take_census(column_, counts, [&](std::string_view cell) {
+    const Census census = take_census(text, counts, [&](std::string_view cell) {
       if (trim(cell).size() == 1 && parse_boolean(cell)) letters += static_cast<char>(trim(cell)[0] | 0x20);
       return parse_boolean(cell).has_value();
     });
@@ -232,9 +232,21 @@ class Recognizer {
     }
   }
 
-  void use_booleans() {
+  /// Returns false if rows outside the sample hold other words.
+  bool use_booleans() {
+    NumberRange range = NumberRange::of(to_booleans(column_).numbers, rows_);
+    if (const ColumnSurvey* survey = surveyed(ColumnSurvey::Subject::categories)) {
+      if (!holds_booleans({.levels = survey->values}, std::vector<std::uint32_t>(survey->values.size(), 1)))
+        return false;
+      range.missing = survey->range.missing;
+      for (size_t i = 0; i < survey->values.size(); ++i) {
+        const std::optional<double> bit = parse_boolean(survey->values[i]);
+        range.add(bit ? NumberRange{*bit, *bit} : NumberRange{.missing = survey->counts[i]});
+      }
+    }
     result_.spec.is_spelled = true;
-    describe(ColumnKind::boolean, NumberRange::of(to_booleans(column_).numbers, rows_), "yes or no");
+    describe(ColumnKind::boolean, range, "yes or no");
+    return true;
   }
 
   void use_dates() {

@@ -15,6 +15,7 @@
 #include "pipeline/supervised.h"
 #include "spinet/model.h"
 #include "stream/row_stream.h"
+#include "stream/shared_notices.h"
 
 namespace spinet {
 namespace {
@@ -181,12 +182,12 @@ std::vector<bayes::Term> choose_terms(const TrainingInput& input, const Training
 void add_stream(const TrainingInput& input, const TrainingData& training, const Pipeline& pipeline,
                 const TrainOptions& options, const Run& run, bayes::Statistics& statistics) {
   bayes::Statistics own({statistics.terms().begin(), statistics.terms().end()}, statistics.classes());
-  for_each_labelled_batch(input, training, pipeline, options, run,
-                          [&](const Table& /*table*/, const LabelledFrame& data) {
-                            const std::vector<bayes::Input> inputs = training_inputs(pipeline.schema, data.frame);
-                            if (!data.targets.rows.empty())
-                              own.add({inputs, data.targets.rows, data.targets.classes, data.targets.weights});
-                          });
+  const auto add_batch = [&](const Table& /*table*/, const LabelledFrame& data) {
+    const std::vector<bayes::Input> inputs = training_inputs(pipeline.schema, data.frame);
+    if (!data.targets.rows.empty()) own.add({inputs, data.targets.rows, data.targets.classes, data.targets.weights});
+  };
+  with_shared_notices(
+      run, [&](const Run& noting) { for_each_labelled_batch(input, training, pipeline, options, noting, add_batch); });
   if (run.ranks == nullptr) return statistics.merge(std::move(own));
   for (const std::string& message : run.ranks->gather(pack(own))) {
     unpack(message, own);

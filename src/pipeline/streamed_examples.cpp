@@ -8,6 +8,7 @@
 #include "core/rank_place.h"
 #include "core/threads.h"
 #include "stream/row_stream.h"
+#include "stream/shared_notices.h"
 
 namespace spinet {
 namespace {
@@ -85,25 +86,27 @@ std::vector<std::string> StreamedExamples::fill_cache(const TrainingInput& input
       static_cast<double>(sizes.held_out) / (holdout.share() * static_cast<double>(job_.history.rows));
   Random random = Random(run.seed, "split").fork(index_among(run.ranks));
   std::vector<std::string> held_out;
-  for_each_labelled_batch(
-      input, training, pipeline, job_.options, run, [&](const Table& batch, const LabelledFrame& data) {
-        const EncodedTable encoded(data, coding, EncodedTable::Form::compact, training.mean_weight);
-        const RowList rows = encoded.rows();
-        const std::vector<Part> parts = holdout.parts_of(batch, random.fork(random.bits()));
-        std::vector<std::string> pages(ceil_div(rows.size(), sizes.page));
-        parallel_for(pages.size(), [&](size_t i) {
-          const size_t first = rows.size() * i / pages.size();
-          pages[i] =
-              write_page(encoded.examples(), parts, rows.subspan(first, rows.size() * (i + 1) / pages.size() - first));
-        });
-        cache_.add(std::move(pages));
-        std::vector<std::uint32_t> chosen;
-        for (const std::uint32_t row : rows) {
-          if (parts[row] != kNoPart && random.uniform() < validated) chosen.push_back(row);
-        }
-        if (!chosen.empty()) held_out.push_back(write_page(encoded.examples(), parts, chosen));
-      });
-  cache_.finish();
+  const auto add_batch = [&](const Table& batch, const LabelledFrame& data) {
+    const EncodedTable encoded(data, coding, EncodedTable::Form::compact, training.mean_weight);
+    const RowList rows = encoded.rows();
+    const std::vector<Part> parts = holdout.parts_of(batch, random.fork(random.bits()));
+    std::vector<std::string> pages(ceil_div(rows.size(), sizes.page));
+    parallel_for(pages.size(), [&](size_t i) {
+      const size_t first = rows.size() * i / pages.size();
+      pages[i] =
+          write_page(encoded.examples(), parts, rows.subspan(first, rows.size() * (i + 1) / pages.size() - first));
+    });
+    cache_.add(std::move(pages));
+    std::vector<std::uint32_t> chosen;
+    for (const std::uint32_t row : rows) {
+      if (parts[row] != kNoPart && random.uniform() < validated) chosen.push_back(row);
+    }
+    if (!chosen.empty()) held_out.push_back(write_page(encoded.examples(), parts, chosen));
+  };
+  with_shared_notices(run, [&](const Run& own) {
+    for_each_labelled_batch(input, training, pipeline, job_.options, own, add_batch);
+    cache_.finish();  // before the notices go round, since other ranks may still be dealing pages
+  });
   return held_out;
 }
 

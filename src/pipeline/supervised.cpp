@@ -234,7 +234,7 @@ void for_each_labelled_batch(const TrainingInput& input, const TrainingData& tra
   input.stream->for_each_batch("encoding", run, [&](const Table& batch) {
     visit(batch, {inputs.bind(batch), training_targets(targets, batch, options, training.class_factors)});
   });
-  inputs.finish(run);  // names values that the sample lacked; unshared, since other ranks may still be dealing pages
+  inputs.finish(run);  // names values that the sample lacked
 }
 
 LabelledFrame bind_labelled(const Pipeline& pipeline, const Table& table, const Run& run) {

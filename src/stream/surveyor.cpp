@@ -39,7 +39,8 @@ Surveyor::Surveyor(const Schema& draft, const Table& sample, size_t memory)
     if (kind == ColumnKind::text) subject = Subject::words;
     tallies_[*index].word_pairs = word_pairs;
   };
-  for (const InputSpec& input : draft.inputs) look_into(input.name, input.kind, input.word_pairs);
+  for (const InputSpec& input : draft.inputs)  // yes and no may have a third word in the other rows
+    look_into(input.name, input.is_spelled ? ColumnKind::category : input.kind, input.word_pairs);
   for (const ColumnSummary& line : draft.summary) {  // what is constant in the sample may vary in the other rows
     if (line.detail == "constant" || line.detail == "empty") look_into(line.name, std::nullopt, false);
   }

@@ -310,3 +310,38 @@ def test_ranks_train_on_a_few_rows_and_a_bad_shard_ends_the_job(spinet, mpirun):
     spinet.write("b.csv", "x,y\n1,high\n2,high\n3,high,4\n")
     assert "b.csv, line 4" in mpirun(2).refusal(*line)
     assert (spinet.folder / "m.spinet").read_bytes() == before
+
+
+def test_a_stream_finds_rare_words_beside_yes_and_no(spinet):
+    rows = np.arange(300_000)
+    frame = pd.DataFrame({"x": rows / 7, "flag": np.where(rows % 2, "yes", "no"), "seldom": "no", "y": rows % 3})
+    frame.loc[200_001, ["flag", "seldom"]] = ["maybe", "yes"]
+    frame.to_csv(spinet.folder / "data.csv", index=False)
+    line = ["train", "data.csv", "--target", "y", "--model", "bayes", "-o", "m"]
+    whole, streamed = spinet.json(*line), spinet.json(*line, *SMALL)
+    assert streamed["streamed"] and streamed["columns"] == whole["columns"]
+    assert [column["kind"] for column in streamed["columns"][2:]] == ["category", "boolean"]
+
+
+@pytest.mark.parametrize("model", ["bayes", "delta"])
+def test_odd_cells_are_named_whichever_rank_reads_them(spinet, mpirun, model):
+    for name in "ab":
+        rows = "".join(f"{i},{i % 5},{i % 2}\n" for i in range(3000))
+        spinet.write(f"{name}.csv", "a,b,y\n" + rows + ("inf,1,0\n" if name == "a" else "1,inf,0\n"))
+    notices = mpirun(2)("train", "a.csv", "b.csv", "--target", "y", "--model", model, "-o", "m").stderr
+    assert "(a.csv, line 3002)" in notices and "(b.csv, line 3002)" in notices
+
+
+@pytest.mark.parametrize(("count", "euros"), [(100, 50), (300_000, 100_000), (300_000, 1)])
+@pytest.mark.parametrize("pattern", ["all.csv", "part-*"])
+def test_a_second_currency_matters_only_where_its_numbers_do(spinet, pattern, count, euros):
+    rows = [f"{i / 8},{'$' if i < count - euros else '€'}{i % 97},{i % 2}\n" for i in range(count)]
+    for name, part in ("all.csv", rows), ("part-1", rows[:-euros]), ("part-2", rows[-euros:]):
+        spinet.write(name, "x,price,y\n" + "".join(part))
+    files = sorted(spinet.folder.glob(pattern))
+    line = ["train", *files, "--target", "y", "--model", "bayes", *SMALL, "-o", "m"]
+    message = spinet.refusal(*line)
+    assert "column 'price' has amounts in" in message and "€" in message and "$" in message
+    assert spinet.json(*line, "--numbers", "price")["columns"][2]["detail"].startswith("0 to 96")
+    assert spinet.json(*line, "--ignore", "price")["streamed"] == (count > 100)
+    assert spinet.json("train", *files, "--resume", "m", *SMALL, "-o", "n")["rows"] == 2 * count
