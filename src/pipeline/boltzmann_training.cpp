@@ -28,6 +28,9 @@ TrainOptions resumed_options(const TrainOptions& given) {
     refuse("--resume keeps the machine, so --hidden, --temperature, --states, --visible and --edges cannot change");
   }
   if (given.recipe) return options;
+  // Rprop needs the whole gradient, and there may be more rows now.
+  if (before["optimizer"] == "rprop" && before["batch-size"] == fmt::to_string(given.resume->history().rows))
+    before.erase("batch-size");
   // What went with the earlier sampler or optimizer need not suit a new one.
   for (const char* name : {"sweeps", "chains"}) {
     if (asked.sampler) before.erase(name);

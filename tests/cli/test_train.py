@@ -295,3 +295,15 @@ def test_the_delta_rule_learns_from_far_more_columns_than_rows(spinet):
         np.save(spinet.folder / f"{name}-y", y[part])
     files = ["train.npy", "--labels", "train-y.npy", "--test", "test.npy", "--test-labels", "test-y.npy"]
     assert spinet.json("train", *files, "--model", "delta", "-o", "m")["test"]["accuracy"] > 0.97
+
+
+@pytest.mark.parametrize("recipe", ["plain", "auto"])
+@pytest.mark.parametrize(("first", "then"), [("rprop", None), ("adam", "rprop"), ("rprop", "adam")])
+def test_resuming_with_or_without_rprop_takes_a_fresh_runs_batch(spinet, recipe, first, then):
+    spinet.write("d.csv", "x,y\n" + "".join(f"{i},{i % 7 > 3}\n" for i in range(200)))
+    fresh = ["train", "d.csv", "--target", "y", "--recipe", recipe, "--hidden", 4, "--ensemble", 1, "--optimizer"]
+    spinet(*fresh, first, "--rows", 50, "-o", "m")
+    resumed = spinet.json("train", "d.csv", "--resume", "m", *(["--optimizer", then] if then else []), "-o", "n")
+    expected = spinet.json(*fresh, then or first, "-o", "o")
+    for name in "batch-size", "epochs", "schedule":
+        assert resumed["settings"][name] == expected["settings"][name]

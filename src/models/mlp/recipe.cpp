@@ -97,6 +97,8 @@ TrainOptions given_options(const TrainOptions& options, const State* resumed) {
   if (resumed == nullptr) return given;
   const bool automatic = resumed->setting<Recipe>("recipe") == Recipe::automatic;
   const bool new_optimizer = options.optimizer && options.optimizer != resumed->setting<Optimizer>("optimizer");
+  const bool meets_rprop =
+      options.optimizer == Optimizer::rprop || resumed->setting<Optimizer>("optimizer") == Optimizer::rprop;
   for (const Option& option : options_of(given)) {
     const auto stored = resumed->settings.find(option.name);
     if (stored == resumed->settings.end()) continue;
@@ -104,7 +106,11 @@ TrainOptions given_options(const TrainOptions& options, const State* resumed) {
         option.name == "hidden" || option.name == "activation" || option.name == "ensemble" || option.name == "recipe";
     const bool follows_data = automatic && (option.name == "epochs" || option.name == "batch-size");
     const bool follows_optimizer = new_optimizer && (option.name == "learning-rate" || option.name == "momentum");
-    if (fixed || !(option.given() || follows_data || follows_optimizer)) option.set(stored->second);
+    // Rprop's batch is all the rows at hand, and what suits its one step an epoch does not suit many small ones.
+    const bool paces = option.name == "epochs" || option.name == "schedule" || option.name == "dropout" ||
+                       option.name == "weight-decay";
+    const bool follows_rprop = meets_rprop && (option.name == "batch-size" || (new_optimizer && paces));
+    if (fixed || !(option.given() || follows_data || follows_optimizer || follows_rprop)) option.set(stored->second);
   }
   const auto differs = [](const auto& asked, const auto& stored) { return asked && asked != stored; };
   if (differs(options.hidden, given.hidden) || differs(options.activation, given.activation) ||
