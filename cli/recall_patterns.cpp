@@ -129,8 +129,7 @@ class JsonResults final : public ResultWriter {
  public:
   JsonResults(const RecallRequest& request, const std::string& path)
       : ResultWriter(request, path), shows_probe_(request.options.noise.has_value()) {
-    text_ = fmt::format(R"({{"rows":{},"height":{},"width":{},"results":[)", request.probes.rows(), pixels_ / width_,
-                        width_);
+    text_ = fmt::format(R"({{"rows":{},"height":{},"width":{},"results":[)", request.rows(), pixels_ / width_, width_);
   }
 
  private:
@@ -170,31 +169,43 @@ class JsonResults final : public ResultWriter {
   bool shows_probe_;
 };
 
-/// A sheet with each probe to the left of its result.
+bool is_one_image(const RecallRequest& request) {
+  const FileFormat format = request.probes[0].layout.format;
+  return request.rows() == 1 && (format == FileFormat::png || format == FileFormat::pbm);
+}
+
+/// The results, alone or each to the right of its probe.
 class PngResults final : public ResultWriter {
  public:
-  PngResults(const RecallRequest& request, const std::string& path) : ResultWriter(request, path) {
+  PngResults(const RecallRequest& request, const std::string& path)
+      : ResultWriter(request, path),
+        shows_probes_(request.picture ? request.picture == Picture::pair : !is_one_image(request)) {
     constexpr std::size_t kMostPixels = std::size_t{1} << 24;
-    if (request.probes.rows() * pixels_ > kMostPixels && request.probes.rows() > 1) {
-      throw InputError(fmt::format("{} probes are too many for one picture; choose some with --rows, or write CSV",
-                                   request.probes.rows()));
+    if (request.rows() * pixels_ > kMostPixels && request.rows() > 1) {
+      throw InputError(
+          fmt::format("{} probes are too many for one picture; choose some with --rows, or write CSV", request.rows()));
     }
   }
 
  private:
   void append(const Recollection& result) override {
-    for (const Pattern* pattern : {&result.probe, &result.state}) {
-      for (std::size_t i = 0; i < pixels_; ++i) {
-        shades_.push_back(!pattern->is_known(i) ? NAN : (pattern->is_on(i) != contents_.on_is_black ? 1.0F : 0.0F));
-      }
-    }
+    if (shows_probes_) draw(result.probe);
+    draw(result.state);
+  }
+
+  void draw(const Pattern& pattern) {
+    for (std::size_t i = 0; i < pixels_; ++i)
+      shades_.push_back(!pattern.is_known(i) ? NAN : (pattern.is_on(i) != contents_.on_is_black ? 1.0F : 0.0F));
   }
 
   void finish() override {
-    const auto pairs = static_cast<std::size_t>(std::ceil(std::sqrt(static_cast<double>(count_) / 2)));
-    text_ = png_sheet({shades_.data(), 2 * count_, pixels_}, std::array{pixels_ / width_, width_}, 2 * pairs);
+    const std::size_t tiles = shows_probes_ ? 2 : 1;
+    const auto across =
+        static_cast<std::size_t>(std::ceil(std::sqrt(static_cast<double>(count_) / static_cast<double>(tiles))));
+    text_ = png_sheet({shades_.data(), tiles * count_, pixels_}, std::array{pixels_ / width_, width_}, tiles * across);
   }
 
+  bool shows_probes_;
   std::vector<float> shades_;
 };
 
@@ -261,11 +272,15 @@ void recall_patterns(const RecallRequest& request, Console& console) {
   if (isatty(STDOUT_FILENO) != 0 && (request.output == "-" || console.wants_json())) run.on_progress = nullptr;
   std::array<std::size_t, names_of(Outcome{}).size()> counts{};
   std::string only_label;
-  recall_each(request.model, request.probes, request.options, run, [&](const Recollection& result) {
+  std::size_t done = 0;
+  const auto take = [&](const Recollection& result) {
+    ++done;
     ++counts[static_cast<std::size_t>(result.outcome)];
-    if (request.probes.rows() == 1) only_label = fmt::format("; label: {}", result.label());
+    only_label = done == 1 ? fmt::format("; label: {}", result.label()) : "";
     for (const auto& writer : writers) writer->write(result);
-  });
+  };
+  for (const Table& probes : request.probes)
+    recall_each(request.model, probes, request.options, run_from_row(done, run), take);
   for (const auto& writer : writers) writer->commit();
   std::vector<std::string> parts;
   for (std::size_t k = 0; k < counts.size(); ++k) {

@@ -30,7 +30,7 @@ class SampleCommand : public Command {
     OutputFile file(output_);
     const Table table = sample(model, options_, console.run());
     if (names_png(output_)) {
-      file.write(table_sheet(model, table, width_));
+      file.write(table_sheet(model, {&table, 1}, width_));
     } else if (console.wants_json()) {
       write_json(table, file);
     } else {

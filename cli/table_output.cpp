@@ -33,6 +33,24 @@ std::vector<std::size_t> picture_shape(const Table& table, std::size_t pixels, s
   return {pixels / side, side};
 }
 
+void append_shades(const Model& model, const Table& table, std::vector<float>& shades) {
+  const MatrixView<const float> block = float_block(table);
+  std::vector<const Column*> columns;
+  for (const std::string& name : block.cols > 0 ? std::vector<std::string>() : model.inputs()) {
+    columns.push_back(&table.column(name));
+    if (!columns.back()->is_numeric())
+      throw InputError(fmt::format("a picture needs numbers, and column '{}' holds text; write CSV", name));
+  }
+  const std::size_t pixels = columns.size() + block.cols;
+  const auto [black, white] = pixel_range(model);
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    for (std::size_t i = 0; i < pixels; ++i) {
+      const double value = block.cols > 0 ? block(row, i) : columns[i]->numbers[row];
+      shades.push_back(static_cast<float>((value - black) / (white - black)));
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> column_names(const Table& table) {
@@ -73,25 +91,15 @@ void drain(std::string& text, OutputFile& file) {
 
 bool names_png(const std::string& path) { return extension_of(path) == ".png"; }
 
-std::string table_sheet(const Model& model, const Table& table, std::optional<std::size_t> width) {
-  const MatrixView<const float> block = float_block(table);
-  std::vector<const Column*> columns;
-  for (const std::string& name : block.cols > 0 ? std::vector<std::string>() : model.inputs()) {
-    columns.push_back(&table.column(name));
-    if (!columns.back()->is_numeric())
-      throw InputError(fmt::format("a picture needs numbers, and column '{}' holds text; write CSV", name));
-  }
-  const std::size_t pixels = columns.size() + block.cols;
-  const auto [black, white] = pixel_range(model);
+std::string table_sheet(const Model& model, std::span<const Table> tables, std::optional<std::size_t> width) {
   std::vector<float> shades;
-  shades.reserve(table.rows() * pixels);
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    for (std::size_t i = 0; i < pixels; ++i) {
-      const double value = block.cols > 0 ? block(row, i) : columns[i]->numbers[row];
-      shades.push_back(static_cast<float>((value - black) / (white - black)));
-    }
+  std::size_t rows = 0;
+  for (const Table& table : tables) {
+    append_shades(model, table, shades);
+    rows += table.rows();
   }
-  return png_sheet({shades.data(), table.rows(), pixels}, picture_shape(table, pixels, width));
+  const std::size_t pixels = shades.size() / std::max<std::size_t>(rows, 1);
+  return png_sheet({shades.data(), rows, pixels}, picture_shape(tables[0], pixels, width));
 }
 
 }  // namespace spinet::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 
 #include "console.h"
@@ -22,6 +23,6 @@ void drain(std::string& text, OutputFile& file);
 bool names_png(const std::string& path);
 
 /// A PNG sheet with a picture for each row. `width` shapes rows that did not come as images.
-std::string table_sheet(const Model& model, const Table& table, std::optional<std::size_t> width);
+std::string table_sheet(const Model& model, std::span<const Table> tables, std::optional<std::size_t> width);
 
 }  // namespace spinet::cli

@@ -49,7 +49,7 @@ std::string png_sheet(MatrixView<const float> images, std::span<const size_t> sh
   }
   if (images.rows == 0) refuse("a PNG sheet needs at least one image");
   if (columns == 0) columns = static_cast<size_t>(std::ceil(std::sqrt(images.rows)));
-  const size_t zoom = ceil_div(kLeastTileSide, std::max(shape[0], shape[1]));
+  const size_t zoom = images.rows == 1 ? 1 : ceil_div(kLeastTileSide, std::max(shape[0], shape[1]));
   const size_t tile_height = shape[0] * zoom + kTileGap;
   const size_t tile_width = shape[1] * zoom + kTileGap;
   const size_t height = ceil_div(images.rows, columns) * tile_height - kTileGap;

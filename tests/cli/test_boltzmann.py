@@ -220,3 +220,18 @@ def test_sixteen_hidden_units_on_mnist(spinet, data):
     train(spinet, data / "mnist/train-images-idx3-ubyte.gz", "rbm", "--hidden", 16)
     scored = spinet.json("evaluate", "model", data / "mnist/t10k-images-idx3-ubyte.gz")
     assert scored["method"] == "exact" and scored["log_likelihood"] > -143
+
+
+def test_several_files_are_filled_in_as_one(spinet):
+    spinet.write("d.csv", "a,b,c\n" + "1,1,0\n0,0,1\n1,1,1\n" * 5)
+    spinet("train", "d.csv", "--model", "boltzmann", "--epochs", 20, "-o", "m")
+    for name, text in {"one": "a,b,c\n1,,0\n", "two": "c,b,a\n1,0,\n", "both": "a,b,c\n1,,0\n,0,1\n"}.items():
+        spinet.write(name, text)
+    for options in [], ["--json"]:
+        assert spinet("recall", "m", "one", "two", *options).stdout == spinet("recall", "m", "both", *options).stdout
+
+
+def test_resumed_rprop_takes_all_the_new_rows(spinet):
+    spinet.write("d.csv", "a,b,c\n" + "1,1,0\n0,0,1\n1,1,1\n" * 5)
+    spinet("train", "d.csv", "--model", "boltzmann", "--optimizer", "rprop", "--rows", 6, "--epochs", 5, "-o", "m")
+    assert spinet.json("train", "d.csv", "--resume", "m", "-o", "n")["settings"]["batch-size"] == "15"

@@ -254,3 +254,26 @@ def test_margin_recalls_the_letters(spinet, data):
     store(spinet, path, "--rule", "margin")
     trials = spinet.json("evaluate", "m.spinet", path)["recall_against_noise"]
     assert next(trial["recall"] for trial in trials if trial["noise"] == 0.1) >= 0.85
+
+
+def test_one_noisy_image_comes_back_alone_and_several_files_in_order(spinet):
+    (spinet.folder / "clean").mkdir()
+    for name, bits in BITS.items():
+        spinet.write(f"clean/{name}.png", png([(255 * bit,) for bit in bits], 5))
+        spinet.write(f"{name}.png", png([(255 * (bit ^ (i == 7)),) for i, bit in enumerate(bits)], 5))
+    store(spinet, "clean")
+
+    def size_of_picture(*arguments):
+        spinet("recall", "m.spinet", *arguments, "-o", "out.png")
+        return struct.unpack(">2I", (spinet.folder / "out.png").read_bytes()[16:24])
+
+    assert size_of_picture("X.png", "--picture", "pair") == (102, 50)
+    assert size_of_picture("X.png", "T.png", "--picture", "result") == (102, 50)
+    assert size_of_picture("X.png") == (5, 5)
+    [repaired] = recall(spinet, "out.png")
+    assert (repaired["state"], repaired["steps"], repaired["candidates"][0]["distance"]) == (BITS["X"], 0, 0)
+    spinet.write("grid.txt", "#..?#\n.#.#.\n..#..\n.#.#.\n....#\n")
+    found = spinet.json("recall", "m.spinet", "X.png", "T.png", "grid.txt", "clean")
+    assert [result["label"] for result in found["results"]] == ["X", "T", "X", *sorted(BITS)]
+    assert found["rows"] == 3 + len(BITS)
+    assert "also an input" in spinet.refusal("recall", "m.spinet", "X.png", "T.png", "-o", "T.png")
