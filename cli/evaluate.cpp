@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "command.h"
+#include "model_memory.h"
 #include "results.h"
 #include "spinet/batches.h"
 
@@ -21,10 +22,15 @@ class EvaluateCommand : public Command {
   }
 
   void run(Console& console) override {
+    const Run run = leave_room_for_model(model_, console.run());
     const Model model = Model::load(model_);
-    TableReader rows = reader_for(model, data_, reading_, console.run());
-    const Evaluation evaluation = evaluate(model, rows, console.run());
-    console.wants_json() ? console.print_json(evaluation_json(evaluation)) : console.print(evaluation_text(evaluation));
+    TableReader rows = reader_for(model, data_, reading_, run);
+    const Evaluation evaluation = evaluate(model, rows, run);
+    if (console.wants_json()) {
+      console.print_json(evaluation_json(evaluation));
+    } else {
+      console.print(evaluation_text(evaluation));
+    }
   }
 
  private:

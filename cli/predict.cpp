@@ -1,4 +1,5 @@
 #include "command.h"
+#include "model_memory.h"
 #include "output_guards.h"
 #include "quick_start.h"
 #include "spinet/batches.h"
@@ -32,11 +33,11 @@ class PredictCommand : public Command {
     for (const std::filesystem::path& data : data_)
       refuse_overwriting(output_, {model_, data.native(), reading_.labels});
     refuse_answers_over_data(output_, data_);
+    Run run = leave_room_for_model(model_, console.run());
     const Model model = Model::load(model_);
     if (explains_ && !answers_.reasons) answers_.reasons = kUsualReasons;
     answers_.keep = reading_.keep_text;
     answers_.json = console.wants_json();
-    Run run = console.run();
     if (output_ == "-") run.on_progress = nullptr;  // it would mix with the answers
     // Nobody sees a file before it is whole, so only a stream is worth answering row by row.
     std::error_code absent;

@@ -47,6 +47,7 @@ std::string classes_text(const std::vector<ClassResult>& classes) {
   }
   if (classes.size() > kMostListingLines)
     measures.push_back({fmt::format("and {} more", classes.size() - kMostListingLines)});
+  if (classes[0].predicted.empty()) return "\n" + format_table(measures, "<>");
   const bool shown = classes.size() <= kMostConfusionClasses;
   return "\n" + format_table(measures, "<>") + "\nConfusion matrix" +
          (shown ? "\n" + format_table(confusion, "<>") : ": too large to show here; --json has it\n");
@@ -146,7 +147,7 @@ Json evaluation_json(const Evaluation& evaluation) {
                                {"rows", entry.rows},
                                {"precision", nullable(entry.precision)},
                                {"recall", nullable(entry.recall)}});
-    json["confusion"].push_back(entry.predicted);
+    if (!entry.predicted.empty()) json["confusion"].push_back(entry.predicted);
   }
   for (const TargetResult& target : evaluation.targets) {
     json["targets"].push_back({{"name", target.name}});

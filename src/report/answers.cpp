@@ -27,7 +27,7 @@ void add_confusion(Page& page, const Evaluation& evaluation, std::span<const std
   std::vector<std::array<size_t, 3>> mixed;  // rows, truth, answer
   for (size_t k = 0; k < labels.size(); ++k) {
     const ClassResult& result = evaluation.classes[k];
-    for (size_t c = 0; c < labels.size(); ++c) {
+    for (size_t c = 0; c < result.predicted.size(); ++c) {
       const size_t rows = result.predicted[c];
       if (c != k && rows > 0) mixed.push_back({rows, k, c});
       if (labels.size() > kMostMatrixClasses) continue;
@@ -39,14 +39,19 @@ void add_confusion(Page& page, const Evaluation& evaluation, std::span<const std
     page.card("Confusion matrix", "A row for each true class, a column for each answer.",
               heat_map(labels, cells, "confusion matrix", labels.size() <= kMostNumberedClasses));
   }
-  if (labels.size() <= kMostNumberedClasses || mixed.empty()) return;
+  if (labels.size() <= kMostNumberedClasses) return;
   std::ranges::sort(mixed, std::greater());
   mixed.resize(std::min(mixed.size(), kMostListedRows));
   std::vector<TextRow> rows;
   rows.reserve(mixed.size());
   for (const auto& [count, truth, answer] : mixed)
     rows.push_back({labels[truth], labels[answer], fmt::to_string(count)});
-  page.card("Commonest confusions", "", table({"truth", "answer", "rows"}, rows));
+  for (const Listing& mistakes : evaluation.listings) {  // in place of the matrix, for very many classes
+    for (const auto& row : std::span(mistakes.rows).first(std::min(mistakes.rows.size(), kMostListedRows)))
+      rows.push_back(
+          {std::get<std::string>(row[0]), std::get<std::string>(row[1]), fmt::to_string(std::get<double>(row[2]))});
+  }
+  if (!rows.empty()) page.card("Commonest confusions", "", table({"truth", "answer", "rows"}, rows));
 }
 
 /// For sorting. A class without rows comes last.

@@ -2,15 +2,18 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
+#include <tuple>
 
 namespace spinet {
 
 ClassMeasures::ClassMeasures(std::span<const std::string> labels, size_t memory)
-    : truth_{.outputs = labels.size()}, answered_(labels.size()), ranking_(labels.size(), memory) {
-  for (const std::string& label : labels) {
-    result_.classes.push_back({.label = label, .predicted = std::vector<size_t>(labels.size())});
-  }
+    : truth_{.outputs = labels.size()},
+      answered_(labels.size()),
+      right_(labels.size()),
+      ranking_(labels.size(), memory) {
+  for (const std::string& label : labels) result_.classes.push_back({.label = label});
 }
 
 void ClassMeasures::add(const Predictions& answers, size_t first, std::span<const std::int32_t> truth, RowList rows) {
@@ -23,16 +26,42 @@ void ClassMeasures::add(const Predictions& answers, size_t first, std::span<cons
     ++answered_[answer];
     if (truth[row] < 0) continue;
     ++result_.classes[truth[row]].rows;
-    ++result_.classes[truth[row]].predicted[answer];
+    if (answer == truth[row]) {
+      ++right_[answer];
+    } else {
+      ++mistakes_[truth[row] * right_.size() + answer];
+    }
   }
   ranking_.add(probabilities, first, truth, rows);
 }
 
+// A matrix grows with the square of the classes, so for many only the mistakes that were made are listed.
+void ClassMeasures::report_mistakes() {
+  constexpr size_t kMostMatrixClasses = 1000;
+  std::vector<ClassResult>& classes = result_.classes;
+  const size_t count = classes.size();
+  if (count <= kMostMatrixClasses) {
+    for (size_t label = 0; label < count; ++label) {
+      classes[label].predicted.resize(count);
+      classes[label].predicted[label] = right_[label];
+    }
+    for (const auto& [cell, rows] : mistakes_) classes[cell / count].predicted[cell % count] = rows;
+    return;
+  }
+  std::vector<std::pair<size_t, size_t>> cells(mistakes_.begin(), mistakes_.end());
+  std::ranges::sort(
+      cells, [](const auto& a, const auto& b) { return std::tie(b.second, a.first) < std::tie(a.second, b.first); });
+  Listing& listing = result_.listings.emplace_back(Listing{"mistakes", {"truth", "answer", "rows"}});
+  for (const auto& [cell, rows] : cells)
+    listing.rows.push_back({classes[cell / count].label, classes[cell % count].label, static_cast<double>(rows)});
+}
+
 Evaluation ClassMeasures::result() && {
+  report_mistakes();
   std::vector<size_t> ranked;
   for (size_t label = 0; label < answered_.size(); ++label) {
     ClassResult& entry = result_.classes[label];
-    const auto right = static_cast<double>(entry.predicted[label]);
+    const auto right = static_cast<double>(right_[label]);
     if (answered_[label] > 0) entry.precision = right / static_cast<double>(answered_[label]);
     if (entry.rows > 0) entry.recall = right / static_cast<double>(entry.rows);
     if (entry.rows > 0 && entry.rows < result_.rows && (label > 0 || answered_.size() != 2)) ranked.push_back(label);

@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "train/metrics.h"
@@ -24,10 +25,14 @@ class ClassMeasures {
   Evaluation result() &&;
 
  private:
+  void report_mistakes();
+
   Evaluation result_;
   Answers truth_;
   Tally tally_{truth_};
   std::vector<size_t> answered_;
+  std::vector<size_t> right_;
+  std::unordered_map<size_t, size_t> mistakes_;  // by truth * classes + answer
   Ranking ranking_;
 };
 

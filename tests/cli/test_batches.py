@@ -172,3 +172,25 @@ def test_a_pipe_that_ends_in_totals_loses_them(spinet):
     done = spinet("predict", "m", "-", input=HEADER + "r,2,red,a\n" * 9 + "Total,18,,\n")
     assert done.stdout.count("\n") == 10
     assert "left out as a row of totals" in done.stderr
+
+
+def test_very_many_classes_get_a_list_of_mistakes_for_a_matrix(spinet):
+    spinet.write("d.csv", "x,y\n" + "".join(f"v{i % 1001},c{i % 1001}\n" for i in range(3003)))
+    spinet("train", "d.csv", "--target", "y", "--model", "bayes", "-o", "m")
+    spinet.write("t.csv", "x,y\nv1,c1\nv2,c1\nv7,c5\nv7,c5\n")
+    found = spinet.json("evaluate", "m", "t.csv")
+    assert "confusion" not in found
+    assert found["mistakes"] == [{"truth": "c5", "answer": "c7", "rows": 2}, {"truth": "c1", "answer": "c2", "rows": 1}]
+    assert {"label": "c1", "rows": 2, "precision": 1, "recall": 0.5} in found["classes"]
+    assert ["c5", "c7", "2"] in [line.split() for line in spinet("evaluate", "m", "t.csv").stdout.splitlines()]
+    spinet("report", "m", "t.csv", "-o", "r.html")
+    assert "Commonest confusions" in (spinet.folder / "r.html").read_text()
+
+
+@pytest.mark.parametrize("command", ["predict", "evaluate"])
+def test_a_large_model_counts_against_the_memory(spinet, command):
+    spinet.write("d.csv", "x,y\n1,a\n2,b\n3,a\n")
+    spinet("train", "d.csv", "--target", "y", "--recipe", "plain", "--hidden", "1000,1000", "--epochs", 1, "-o", "m")
+    size = spinet.refusal(command, "m", "d.csv", "--memory", "32M").split("give ")[1].split()[0]
+    assert size == f"{25 + 4 * (spinet.folder / 'm').stat().st_size // 10**6}M"
+    assert spinet(command, "m", "d.csv", "--memory", size).stdout == spinet(command, "m", "d.csv").stdout
