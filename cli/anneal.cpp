@@ -146,12 +146,13 @@ class Anneal : public Command {
 
   std::string summary() const {
     constexpr std::array kSubjects{"an Ising problem", "a QUBO", "a graph"};
+    const std::string sweeps = result_.sweeps > 0 ? fmt::format(" of up to {} sweeps", result_.sweeps) : "";
     std::string text = fmt::format(
-        "{} the {} of {} with {} {} and {} {}\nbest {} {:.15g}, from {} reads of up to {} sweeps in {:.3g} s",
+        "{} the {} of {} with {} {} and {} {}\nbest {} {:.15g}, from {} reads{} in {:.3g} s",
         maximized() ? "maximised" : "minimised", objective(), kSubjects[static_cast<std::size_t>(problem_.kind)],
         problem_.variables, is_graph(problem_) ? "nodes" : "variables", problem_.terms.size(),
         is_graph(problem_) ? "edges" : "terms", objective(), result_.best.cut.value_or(result_.best.energy),
-        result_.energies.size(), result_.sweeps, result_.seconds);
+        result_.energies.size(), sweeps, result_.seconds);
     if (ranks_ > 1) text += fmt::format(" on {} ranks", ranks_);
     if (result_.optimal) text += "; proven optimal";
     if (options_.target) text += result_.reached_target ? "; the target was met" : "; the target was not met";

@@ -66,6 +66,11 @@ std::optional<std::size_t> parse_command_line(int argc, char** argv, const std::
     if (!std::cout.flush()) throw Error("cannot write standard output");
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
+    if (app.get_subcommands().empty() && argc > 1 && argv[1][0] != '-') {
+      std::string names;
+      for (const Usage& usage : usages) names += (names.empty() ? "" : ", ") + usage.name;
+      throw InputError("there is no subcommand '" + std::string(argv[1]) + "', only " + names + "; see --help");
+    }
     throw InputError(std::string(error.what()) + "; see --help");
   }
   for (std::size_t i = 0; i < commands.size(); ++i) {

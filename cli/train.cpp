@@ -178,7 +178,8 @@ class TrainCommand : public Command {
 
   void print_text(Console& console, const Model& model, const std::optional<Evaluation>& tested) const {
     const History& history = model.history();
-    std::string text = fmt::format("Trained {} on {} rows in {:.2f} s", model.kind(), history.rows, seconds_.fit);
+    std::string text = fmt::format("Trained {} on {} row{} in {:.2f} s", model.kind(), history.rows,
+                                   history.rows == 1 ? "" : "s", seconds_.fit);
     if (history.kept_epoch > 0)
       text += fmt::format(", keeping epoch {} of {}", history.kept_epoch, history.epochs.size());
     text += fmt::format(". Saved {}.\n", output_);

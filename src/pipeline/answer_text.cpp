@@ -7,6 +7,7 @@
 #include "core/memory.h"
 #include "core/scratch_file.h"
 #include "core/threads.h"
+#include "data/column_lookup.h"
 #include "data/input_binder.h"
 #include "pipeline/batches.h"
 #include "pipeline/explainer.h"
@@ -108,7 +109,11 @@ class AnswerWriter {
       const size_t held = text_.size();
       for (std::string& piece : pieces_) text_ += std::exchange(piece, {});
       row_bytes_ = (text_.size() - held) / count;
-      options_.json ? json_.append(std::string_view(text_).substr(rows_ == 0 ? 1 : 0)) : write_(text_);
+      if (options_.json) {
+        json_.append(std::string_view(text_).substr(rows_ == 0 ? 1 : 0));
+      } else {
+        write_(text_);
+      }
       text_.clear();
       first += count;
       rows_ += count;
@@ -129,7 +134,8 @@ class AnswerWriter {
     const size_t count = options_.keep.size();
     kept_.clear();
     for (size_t k = 0; k < count; ++k)
-      kept_.push_back(&batch.column(rows_ == 0 ? options_.keep[k] : names_[names_.size() - count + k]));
+      kept_.push_back(
+          &require_column(batch, rows_ == 0 ? options_.keep[k] : names_[names_.size() - count + k], "--keep"));
     for (size_t k = 0; rows_ == 0 && k < count; ++k) names_.push_back(kept_[k]->name);
   }
 
@@ -164,7 +170,11 @@ class AnswerWriter {
     const auto write_rows = [&](auto out) {
       for (size_t row = 0; row < count; ++row) write_row(frame, first + row, answers, row, out);
     };
-    options_.json ? write_rows(JsonRows(text, blank_, places_)) : write_rows(CsvWriter(text));
+    if (options_.json) {
+      write_rows(JsonRows(text, blank_, places_));
+    } else {
+      write_rows(CsvWriter(text));
+    }
     return text;
   }
 
@@ -172,9 +182,11 @@ class AnswerWriter {
   void write_row(const Frame& frame, size_t row, const Predictions& answers, size_t at, Writer& out) const {
     const bool shows_probabilities = options_.probabilities || pipeline_.target.task == Task::unsupervised;
     if (!answers.classes.empty()) out.text(pipeline_.target.labels[answers.classes[at]]);
-    for (size_t i = at * answers.cols; i < (at + 1) * answers.cols && (shows_probabilities || !answers.values.empty());
-         ++i)
-      shows_probabilities ? out.number(answers.probabilities[i]) : out.number(answers.values[i]);
+    if (shows_probabilities) {
+      for (size_t c = 0; c < answers.cols; ++c) out.number(answers.probabilities[at * answers.cols + c]);
+    } else if (!answers.values.empty()) {
+      for (size_t c = 0; c < answers.cols; ++c) out.number(answers.values[at * answers.cols + c]);
+    }
     if (explainer_)
       out.text(reasons_text(explain_row(*explainer_, pipeline_.schema, frame, row, answers, at, *options_.reasons)));
     for (const Column* column : kept_) {

@@ -53,8 +53,11 @@ Evaluation Estimator::evaluate(const Pipeline& pipeline, Batches batches, size_t
       const RowList rows = left.first(std::ranges::lower_bound(left, first + step) - left.begin());
       left = left.subspan(rows.size());
       const Predictions answers = predict_frame(pipeline, frame, first, rows.back() + 1 - first);
-      classes ? classes->add(answers, first, truth.classes, rows)
-              : values.add(answers, first, truth.numbers.view(), rows);
+      if (classes) {
+        classes->add(answers, first, truth.classes, rows);
+      } else {
+        values.add(answers, first, truth.numbers.view(), rows);
+      }
     }
   });
   inputs.finish(run);

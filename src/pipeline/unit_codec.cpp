@@ -161,8 +161,11 @@ Samples UnitCodec::encode(const Frame& frame, size_t first, size_t count) const 
     for (size_t source = 0; source < inputs_.size(); ++source) {
       const FrameColumn& column = frame.columns[source];
       for (size_t row = at; row < at + rows; ++row) {
-        codes_[source].kind == UnitCode::Kind::category ? encode_category(source, column.codes[first + row], row, out)
-                                                        : encode_number(source, column.numbers[first + row], row, out);
+        if (codes_[source].kind == UnitCode::Kind::category) {
+          encode_category(source, column.codes[first + row], row, out);
+        } else {
+          encode_number(source, column.numbers[first + row], row, out);
+        }
       }
     }
     encode_block(frame.block, first + at, at, rows, out);
@@ -212,7 +215,11 @@ Table UnitCodec::decode(MatrixView<const float> rows, const std::vector<size_t>&
     std::vector<double> numbers;
     for (size_t row = 0; row < rows.rows; ++row) {
       Listing::Cell value = cell_at(source, row);
-      value.index() == 0 ? numbers.push_back(std::get<0>(value)) : texts.push_back(std::get<1>(std::move(value)));
+      if (value.index() == 0) {
+        numbers.push_back(std::get<0>(value));
+      } else {
+        texts.push_back(std::get<1>(std::move(value)));
+      }
     }
     const std::string& name = inputs_[source].name;
     table.columns.push_back(texts.empty() ? Column{name, std::move(numbers)} : text_column(name, texts));

@@ -1,5 +1,7 @@
 """Decisions about columns hold from the training file to later ones."""
 
+import pytest
+
 ROWS = [(f"{i % 7}.5", ["NA", "EU", "007"][i % 3], f"{1 + i % 28}/02/2021", "ab"[i % 7 > 3]) for i in range(60)]
 
 
@@ -41,3 +43,38 @@ def test_adult_labels_with_a_full_stop(spinet, data):
     done = spinet("evaluate", "m.spinet", data / "tables/adult-test.csv.gz")
     assert "'<=50K.'" in done.stderr and "'<=50K'" in done.stderr
     assert spinet.json("evaluate", "m.spinet", data / "tables/adult-test.csv.gz")["accuracy"] > 0.82
+
+
+@pytest.mark.parametrize("units", ["cm,kg,,", "-,-,,", "-,-,,$", "m2,1/s,-,%", "---,---,---,---"])
+def test_a_row_of_units_is_left_out(spinet, units):
+    header, body = "a,b,region,y\n", lines((x, str(i), region, f"{i}.25") for i, (x, region, *_) in enumerate(ROWS))
+    results = []
+    for text in header + body, f"{header}{units}\n{body}":
+        spinet.write("d.csv", text)
+        runs = [spinet("train", "d.csv", "--target", "y", "--model", "delta", "-o", "m")]
+        runs += [spinet(command, "m", "d.csv") for command in ("predict", "evaluate")]
+        results.append([(spinet.folder / "m").read_bytes(), runs[1].stdout, runs[2].stdout])
+    assert results[0] == results[1]
+    assert all("line 2 is left out as a row of units" in run.stderr for run in runs)
+
+
+def test_a_first_row_that_may_be_data_is_never_left_out(spinet):
+    header, body = "x,region,day,y\n", lines(ROWS)
+    spinet("train", spinet.write("d.csv", header + body), "--target", "y", "--model", "bayes", "-o", "m")
+    spinet.write("u.csv", f"{header}cm,name,,class\n{body}")
+    for line in ("train", "u.csv", "--target", "y", "-o", "n"), ("predict", "m", "u.csv"), ("evaluate", "m", "u.csv"):
+        assert "a row of units" in spinet.refusal(*line)
+    for first, options in ("NA,,,", []), ("-,EU,,", []), ("lost,,,", ["--missing", "lost"]):
+        answers = spinet("predict", "m", spinet.write("u.csv", f"{header}{first}\n{body}"), *options).stdout
+        assert len(answers.splitlines()) == 2 + len(ROWS)
+
+
+def test_a_mistyped_name_brings_the_nearest(spinet):
+    spinet.write("d.csv", "weight (kg),region,day,y\n" + lines(ROWS))
+    train = ["train", "d.csv", "--model", "bayes", "-o", "m", "--target"]
+    assert "did you mean 'region'?" in spinet.refusal(*train, "Regoin")
+    assert "did you mean 'weight (kg)'?" in spinet.refusal(*train, "y", "--ignore", "weight")
+    assert "did you mean" not in spinet.refusal(*train, "price")
+    spinet(*train, "y")
+    message = spinet.refusal("predict", "m", "d.csv", "--keep", "days")
+    assert "--keep" in message and "did you mean 'day'?" in message
