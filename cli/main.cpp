@@ -34,7 +34,7 @@ void run_command_line(int argc, char** argv, Console& console, Ranks* ranks) {
   }
   const auto commands = all_commands();
   const std::vector<Usage> usages = usages_of(commands, console);
-  const auto chosen = parse_command_line(argc, argv, usages, fmt::format("spinet {} ({})", version(), simd_level()));
+  const auto chosen = parse_command_line(argc, argv, usages, build_name());
   if (!chosen) return;
   if (ranks != nullptr && !commands[*chosen]->shares_work()) {
     throw InputError(fmt::format("only train and anneal share their work among ranks; start {} as one process. {}",

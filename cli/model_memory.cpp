@@ -7,7 +7,8 @@
 namespace spinet::cli {
 
 Run leave_room_for_model(const std::filesystem::path& model, Run run) {
-  constexpr std::size_t kCopies = 4;  // while it loads: the file, its tensors, and the forms that predict
+  constexpr std::size_t kCopies =
+      4;  // while it loads: at most: the file, naive Bayes's sums, and two tables made of them
   constexpr std::size_t kMegabyte = 1'000'000;
   constexpr std::size_t kLeast = 32 * kMegabyte;
   constexpr std::size_t kSpare = 8 * kMegabyte;  // of those, for a small model

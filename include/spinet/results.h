@@ -26,9 +26,11 @@ struct Predictions {
 struct ClassResult {
   std::string label;
   std::size_t rows = 0;
-  std::optional<double> precision;     ///< Unset for a class that was never predicted.
-  std::optional<double> recall;        ///< Unset for a class without rows.
-  std::vector<std::size_t> predicted;  ///< Its row of the confusion matrix: how often each class was the answer.
+  std::optional<double> precision;  ///< Unset for a class that was never predicted.
+  std::optional<double> recall;     ///< Unset for a class without rows.
+  /// Its row of the confusion matrix: how often each class was the answer. Past 1,000 classes it is empty, and the
+  /// evaluation has the listing "mistakes".
+  std::vector<std::size_t> predicted;
 };
 
 struct TargetResult {

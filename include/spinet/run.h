@@ -39,4 +39,7 @@ std::string_view version();
 /// The instruction set that the kernels use, such as "AVX2". The variable SPINET_SIMD caps it.
 std::string_view simd_level();
 
+/// Both, as in "spinet 0.1.0 (AVX2)". They decide how weights lie in memory.
+std::string build_name();
+
 }  // namespace spinet

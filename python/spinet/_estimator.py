@@ -65,8 +65,11 @@ class Estimator(BaseEstimator):
             name: _SPELLINGS.get(value, value) if isinstance(value, str) else value for name, value in given.items()
         }
 
-    def _running(self, *, warn: bool = True, batch: bool = False) -> AbstractContextManager[_spinet.Job]:
-        state, verbose = getattr(self, "random_state", None), getattr(self, "verbose", False)
+    def _running(
+        self, *, warn: bool = True, batch: bool = False, draws: bool = True
+    ) -> AbstractContextManager[_spinet.Job]:
+        """A job that `draws` no random numbers leaves the user's generator as it is."""
+        state, verbose = getattr(self, "random_state", None) if draws else None, getattr(self, "verbose", False)
         return running(state, self.n_jobs, names=self._option_names, verbose=bool(verbose), warn=warn, batch=batch)
 
     def _train(
@@ -155,7 +158,7 @@ class Estimator(BaseEstimator):
             if answers is not None:
                 return answers
         model, table = self._fitted(), self._table(X)
-        with self._running() as job:
+        with self._running(draws=False) as job:
             found: Array = model.predict(table, answer, job)
         return found
 

@@ -163,7 +163,7 @@ class Explainable(Supervised):
         With classes, a weight above 0 speaks for the prediction and against the runner-up.
         """
         model, table = self._fitted(), self._table(X)
-        with self._running() as job:
+        with self._running(draws=False) as job:
             return _spinet.explain(model, table, count, job)
 
     @property

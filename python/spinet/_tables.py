@@ -118,9 +118,9 @@ def _plain_numbers(X: Data) -> list[bool]:
     """For each column, whether it can be fetched with its neighbours, as one array of numbers."""
     library = _library_of(X)
     if library == "polars":
-        types = X.dtypes
-        exact = {kind: kind.is_float() or kind.is_integer() for kind in set(map(type, types))}
-        return [exact[type(dtype)] for dtype in types]
+        kinds: list[Any] = list(map(type, X.dtypes))
+        plain = {kind for kind in set(kinds) if kind.is_float() or kind.is_integer()}
+        return [kind in plain for kind in kinds]
     return [dtype.kind in "biuf" for dtype in X.dtypes] if library else [X.dtype.kind in "biuf"] * X.shape[1]
 
 

@@ -63,22 +63,25 @@ std::optional<size_t> nearest_name(std::span<const std::string> names, std::stri
 
 }  // namespace
 
-ColumnLookup::ColumnLookup(std::vector<std::string> names, std::string source)
-    : names_(std::move(names)), source_(std::move(source)) {
-  trimmed_names_.reserve(names_.size());
-  folded_names_.reserve(names_.size());
-  for (const std::string& name : names_) folded_names_.push_back(fold_case(trimmed_names_.emplace_back(trim(name))));
-  exact_ = TextIndex(names_);
-  trimmed_ = TextIndex(trimmed_names_);
-  folded_ = TextIndex(folded_names_);
+ColumnLookup::LooseNames::LooseNames(std::span<const std::string> names) {
+  trimmed.reserve(names.size());
+  folded.reserve(names.size());
+  for (const std::string& name : names) folded.push_back(fold_case(trimmed.emplace_back(trim(name))));
+  by_trimmed = TextIndex(trimmed);
+  by_folded = TextIndex(folded);
 }
+
+const ColumnLookup::LooseNames& ColumnLookup::loose() const { return loose_ ? *loose_ : loose_.emplace(names_); }
+
+ColumnLookup::ColumnLookup(std::vector<std::string> names, std::string source)
+    : names_(std::move(names)), source_(std::move(source)), exact_(names_) {}
 
 ColumnLookup::ColumnLookup(const Table& table) : ColumnLookup(names_in(table), table.source) {}
 
 std::optional<std::size_t> ColumnLookup::find_name(std::string_view name) const {
   auto found = exact_.find(name);
-  if (!found) found = trimmed_.find(trim(name));
-  if (!found) found = folded_.find(fold_case(trim(name)));
+  if (!found) found = loose().by_trimmed.find(trim(name));
+  if (!found) found = loose().by_folded.find(fold_case(trim(name)));
   return found && !found->repeats ? std::optional<std::size_t>(found->first) : std::nullopt;
 }
 
@@ -93,12 +96,12 @@ std::optional<std::size_t> ColumnLookup::find(std::string_view name) const {
 
 std::size_t ColumnLookup::require(std::string_view name, std::string_view purpose) const {
   if (const auto index = find(name)) return *index;
-  if (folded_.find(fold_case(trim(name)))) {
+  if (loose().by_folded.find(fold_case(trim(name)))) {
     refuse("{}: several columns of {} match '{}'; give its exact name or its position. The columns are {}", purpose,
            source_, name, list_names());
   }
   if (names_.empty()) refuse("{}: {} has no column '{}', nor any other named column", purpose, source_, name);
-  const auto nearest = nearest_name(folded_names_, fold_case(trim(name)));
+  const auto nearest = nearest_name(loose().folded, fold_case(trim(name)));
   refuse("{}: {} has no column '{}'{} Its columns are {}", purpose, source_, name,
          nearest ? fmt::format("; did you mean '{:.60}'?", names_[*nearest]) : ".", list_names());
 }

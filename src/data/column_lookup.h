@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,13 +33,23 @@ class ColumnLookup {
   std::string list_names() const;
 
  private:
+  /// The names without their spaces, and without their case too.
+  struct LooseNames {
+    explicit LooseNames(std::span<const std::string> names);
+
+    std::vector<std::string> trimmed;
+    std::vector<std::string> folded;
+    TextIndex by_trimmed;
+    TextIndex by_folded;
+  };
+
+  /// Made on first use, since most names are exact. So one lookup serves one thread.
+  const LooseNames& loose() const;
+
   std::vector<std::string> names_;
-  std::vector<std::string> trimmed_names_;
-  std::vector<std::string> folded_names_;
   std::string source_;
   TextIndex exact_;
-  TextIndex trimmed_;
-  TextIndex folded_;
+  mutable std::optional<LooseNames> loose_;
 };
 
 /// `find_name` and `require` for a single name. They build no index where the name is exact.

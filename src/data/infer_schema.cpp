@@ -52,7 +52,7 @@ std::vector<ColumnRole> assign_roles(const Table& table, std::span<const std::st
   if (!options.split_by.empty()) {
     if (ColumnRole& role = input_role(options.split_by, "--split-by"); !role.forced) role.left_out_as = "the groups";
   }
-  if (!options.weight.empty()) input_role(options.weight, "--weight").left_out_as = "the row weights";
+  if (!options.weight.empty()) input_role(options.weight, "--weight").left_out_as = summary_words::kWeights;
   for (const std::string& name : options.ignore) input_role(name, "--ignore").left_out_as = "ignored";
   return roles;
 }
@@ -188,7 +188,7 @@ Schema infer_schema(const Table& table, std::span<const std::uint32_t> rows, std
   for (size_t i = 0; i < roles.size(); ++i) {
     if (roles[i].is_target) continue;
     ColumnSummary& line = schema.summary.emplace_back();
-    line = {table.columns[i].name, "left out", std::string(roles[i].left_out_as)};
+    line = {table.columns[i].name, summary_words::kLeftOut, std::string(roles[i].left_out_as)};
     if (!roles[i].is_input()) continue;
     Recognized& column = *next++;
     if (column.verdict == Verdict::used) {
@@ -196,9 +196,13 @@ Schema infer_schema(const Table& table, std::span<const std::uint32_t> rows, std
       line.detail = std::move(column.detail);
       if (ready != nullptr && column.word_counts) ready->push_back(std::move(*column.word_counts));
       schema.inputs.push_back(std::move(column.spec));
+    } else if (column.verdict == Verdict::id) {
+      line.detail = "an ID";
+    } else if (column.detail == summary_words::kEmpty) {
+      line.detail = summary_words::kEmpty;
     } else {
-      line.detail = column.verdict == Verdict::id ? "an ID" : (column.detail == "empty" ? "empty" : "constant");
-      if (line.detail == "constant" && table.columns[i].is_numeric()) schema.constant_numbers.push_back(line.name);
+      line.detail = summary_words::kConstant;
+      if (table.columns[i].is_numeric()) schema.constant_numbers.push_back(line.name);
     }
   }
   if (schema.block_cols > 0) schema.summary.push_back(block_summary(table.block));

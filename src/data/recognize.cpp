@@ -117,7 +117,11 @@ class Recognizer {
     } else {
       const Column& text = as_text(column_, storage);
       const std::vector<std::uint32_t> counts = count_levels(text, rows_);
-      kind == ColumnKind::text ? use_words(text, counts) : use_categories(text, counts);
+      if (kind == ColumnKind::text) {
+        use_words(text, counts);
+      } else {
+        use_categories(text, counts);
+      }
     }
     result_.verdict = Verdict::used;
     return std::move(result_);
@@ -265,7 +269,7 @@ class Recognizer {
   // One value and gaps is no constant: where the gaps are may say something.
   void finish(std::string values, size_t missing, bool has_one_value) {
     result_.detail = missing == 0 ? std::move(values) : fmt::format("{}, {} missing", values, missing);
-    if (missing == row_count_) result_.detail = "empty";
+    if (missing == row_count_) result_.detail = summary_words::kEmpty;
     if (missing == row_count_ || (missing == 0 && has_one_value)) result_.verdict = Verdict::constant;
   }
 

@@ -36,6 +36,14 @@ struct InputSpec {
   bool operator==(const InputSpec&) const = default;
 };
 
+/// Words of the summary that code reads back. Model files hold them, so they cannot change.
+namespace summary_words {
+inline constexpr const char* kLeftOut = "left out";
+inline constexpr const char* kConstant = "constant";
+inline constexpr const char* kEmpty = "empty";
+inline constexpr const char* kWeights = "the row weights";  // the Python package reads this one
+}  // namespace summary_words
+
 /// Every decision about a table's input columns. It is made once, from the training rows, and stored in the model.
 struct Schema {
   std::vector<InputSpec> inputs;

@@ -66,7 +66,7 @@ class ArraySource : public TableSource {
         options_(reading.options),
         run_(reading.run),
         wanted_(std::min(header_.shape[0], options_.rows.value_or(SIZE_MAX))) {
-    if (!options_.encoding.empty()) refuse("{} is an array, not text; leave out --encoding", input.name());
+    if (input.is_transcoded()) refuse("{} is an array, not text; leave out --encoding", input.name());
     double cols = 1;
     for (const size_t extent : std::span(header_.shape).subspan(1)) cols *= static_cast<double>(extent);
     if (wanted_ == 0 || !(cols > 0)) throw NoRows(input.name() + " holds an empty array");
@@ -221,7 +221,11 @@ class ArraySource : public TableSource {
     std::vector<std::vector<std::string>> strings(is_text() ? cols_ : 0);
     for (Column& column : columns) column.numbers.reserve(is_text() ? 0 : rows_);
     for_each_value([&](size_t /*row*/, size_t c, double value, const char* bytes) {
-      is_text() ? strings[c].push_back(decode_string(header_, bytes)) : columns[c].numbers.push_back(value);
+      if (is_text()) {
+        strings[c].push_back(decode_string(header_, bytes));
+      } else {
+        columns[c].numbers.push_back(value);
+      }
     });
     const std::vector<std::string> missing = missing_marks(options_);
     const bool is_single = header_.kind == 'f' && header_.bytes < 8;
@@ -230,7 +234,11 @@ class ArraySource : public TableSource {
       if (is_text()) column = text_column({}, strings[c]);
       column.name = names[c];
       blank_missing(column, missing, {}, is_single);
-      is_text() ? apply_role_to_text(column, roles[c]) : apply_role_to_numbers(column, roles[c], is_single);
+      if (is_text()) {
+        apply_role_to_text(column, roles[c]);
+      } else {
+        apply_role_to_numbers(column, roles[c], is_single);
+      }
     }
     return columns;
   }

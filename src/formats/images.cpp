@@ -76,7 +76,11 @@ std::vector<std::string> list_images(const fs::path& folder, const Run& run) {
     if (name.starts_with('.') || name == "__MACOSX") {
       entry.disable_recursion_pending();
     } else if (std::error_code unknown; !entry->is_directory(unknown)) {
-      fold_case(name).ends_with(".png") || is_pbm_file(name) ? files.push_back(entry->path().string()) : void(++others);
+      if (fold_case(name).ends_with(".png") || is_pbm_file(name)) {
+        files.push_back(entry->path().string());
+      } else {
+        ++others;
+      }
     }
   }
   if (error) refuse("cannot read {}: {}", folder.string(), error.message());

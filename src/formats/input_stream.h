@@ -40,6 +40,7 @@ class InputStream {
   /// Everything that is left.
   std::string read_all();
 
+  bool is_transcoded() const { return transcoder_ != nullptr; }
   bool is_live() const { return is_live_; }
   /// Whether the end has been met, and all before it is read.
   bool ended() const { return has_met_end_ && position_ == produced_; }

@@ -14,7 +14,10 @@ constexpr std::size_t kLeastLabelBytes = 1 << 20;  // the first batch is the evi
 
 // A text file with one line too many starts with a header, if that line is a word that never recurs.
 LabelFile::LabelFile(const Reading& data, std::string data_name, std::optional<std::size_t> total, bool live)
-    : reading_{.options = {.keep_text = {"1"}, .header = false, .missing = missing_marks(data.options)},
+    : reading_{.options = {.keep_text = {"1"},
+                           .encoding = data.options.encoding,
+                           .header = false,
+                           .missing = missing_marks(data.options)},
                .run = {.stop = data.run.stop},
                .batch_bytes = std::max(data.batch_bytes, kLeastLabelBytes),
                .finds_index_zero = [] { return false; }},

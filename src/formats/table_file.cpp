@@ -28,11 +28,22 @@ void refuse_foreign_format(std::string_view head, const std::string& name) {
   if (head.starts_with("\xFF\xD8\xFF")) refuse("{} is a JPEG image, which is not read; convert it to PNG", name);
 }
 
-FileFormat recognise_format(InputStream& input, const Reading& reading) {
-  std::string_view head = input.peek(1 << 15);
+std::optional<FileFormat> binary_format(std::string_view head) {
   if (head.starts_with("\x93NUMPY")) return FileFormat::npy;
   if (head.starts_with("\x89PNG")) return FileFormat::png;
-  if (looks_like_idx(head)) return FileFormat::idx;
+  return looks_like_idx(head) ? std::optional(FileFormat::idx) : std::nullopt;
+}
+
+// One option serves the data and its labels, of which only one may be text. A pipe cannot be looked at twice.
+std::string encoding_of(const std::filesystem::path& path, const ReadOptions& options) {
+  std::error_code unknown;
+  if (options.encoding.empty() || !std::filesystem::is_regular_file(path, unknown)) return options.encoding;
+  return binary_format(InputStream(path).peek(64)) ? "" : options.encoding;
+}
+
+FileFormat recognise_format(InputStream& input, const Reading& reading) {
+  std::string_view head = input.peek(1 << 15);
+  if (const auto format = binary_format(head)) return *format;
   refuse_foreign_format(head, input.name());
   head = without_byte_order_mark(head);
   if (const auto start = head.find_first_not_of("[ \t\r\n");
@@ -91,7 +102,7 @@ std::unique_ptr<TableSource> open_stream(InputStream& input, FileFormat format, 
 
 TableFile::TableFile(const std::filesystem::path& path, Reading& reading, bool live) : reading_(reading) {
   if (std::error_code unknown; !std::filesystem::is_directory(path, unknown)) {
-    input_.emplace(path, reading.options.encoding, live);
+    input_.emplace(path, encoding_of(path, reading.options), live);
     format_ = reading.options.format ? *reading.options.format : recognise_format(*input_, reading);
     if (!reading.is_one_file && input_->peek(1).empty()) throw NoRows(input_->name() + " is empty: it has no rows");
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/features.h"
 #include "kernels/simd.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -17,7 +18,6 @@ namespace {
 
 using Doubles = hn::ScalableTag<double>;
 using Wide = hn::Vec<Doubles>;
-using Rows = std::span<const std::uint32_t>;
 constexpr Doubles kDoubles;
 constexpr size_t kWide = hn::MaxLanes(kDoubles);
 
@@ -53,7 +53,7 @@ struct FlawFinder {
 };
 
 template <class T>
-TileFlaws widen_rows(MatrixView<const T> in, Rows rows, MatrixView<double> out) {
+TileFlaws widen_rows(MatrixView<const T> in, RowList rows, MatrixView<double> out) {
   // The processor's own fetching stops while a tile is worked on, and at each page.
   constexpr size_t kBytesAhead = 4096;
   FlawFinder finder;
@@ -127,7 +127,7 @@ void score_classes(size_t first, MatrixView<const double> tile, MatrixView<const
 }
 
 template <size_t kVectors>
-void look_up_classes(size_t first, const SparseView& in, Rows rows, MatrixView<const double> table,
+void look_up_classes(size_t first, const SparseView& in, RowList rows, MatrixView<const double> table,
                      MatrixView<double> scores) {
   for (; first + (kVectors - 1) * kWide < table.cols; first += kVectors * kWide) {
     for (size_t r = 0; r < rows.size(); ++r) {
@@ -149,10 +149,10 @@ void look_up_classes(size_t first, const SparseView& in, Rows rows, MatrixView<c
 
 }  // namespace
 
-TileFlaws widen_floats(MatrixView<const float> in, Rows rows, MatrixView<double> out) {
+TileFlaws widen_floats(MatrixView<const float> in, RowList rows, MatrixView<double> out) {
   return widen_rows(in, rows, out);
 }
-TileFlaws widen_bytes(MatrixView<const std::uint8_t> in, Rows rows, MatrixView<double> out) {
+TileFlaws widen_bytes(MatrixView<const std::uint8_t> in, RowList rows, MatrixView<double> out) {
   return widen_rows(in, rows, out);
 }
 
@@ -217,7 +217,7 @@ void subtract_squares_on_target(MatrixView<const double> tile, bool has_missing,
   score_classes<SquaredDistance<false>>(0, tile, scales, shifts.data, scores);
 }
 
-void add_looked_up_on_target(const SparseView& in, Rows rows, MatrixView<const double> table,
+void add_looked_up_on_target(const SparseView& in, RowList rows, MatrixView<const double> table,
                              MatrixView<double> scores) {
   look_up_classes<4>(0, in, rows, table, scores);
 }

@@ -58,4 +58,6 @@ std::string_view current_level() { return hwy::TargetName(HWY_DYNAMIC_DISPATCH(c
 }  // namespace spinet::kernels
 
 std::string_view spinet::simd_level() { return kernels::current_level(); }
+
+std::string spinet::build_name() { return "spinet " + std::string(version()) + " (" + std::string(simd_level()) + ")"; }
 #endif

@@ -148,7 +148,7 @@ void note_distributions(std::span<const bayes::Term> terms, Schema& schema) {
   }
   auto note = notes.begin();
   for (ColumnSummary& line : schema.summary) {
-    if (line.kind == "left out" || note == notes.end()) continue;
+    if (line.kind == summary_words::kLeftOut || note == notes.end()) continue;
     if (!line.detail.ends_with(*note)) line.detail += *note;
     ++note;
   }

@@ -74,8 +74,6 @@ std::string_view state_to_resume(const TrainingInput& input, const TrainOptions&
 
 }  // namespace
 
-std::string build_name() { return fmt::format("spinet {} ({})", version(), simd_level()); }
-
 Resumption::Resumption(const TrainOptions& asked, const Run& asked_run) : options(asked), run(asked_run) {
   if (options.hidden == std::vector<size_t>{0}) options.hidden->clear();  // one spelling for no layer
   if (asked.resume == nullptr || asked.resume->pipeline().checkpoint.empty()) return;

@@ -13,9 +13,6 @@
 // with the same rows, options and seed, and jumps to the saved state once the first epoch is about to begin.
 namespace spinet {
 
-/// The version and the instruction set, which decide how weights lie in memory.
-std::string build_name();
-
 /// Only the build that wrote it can read it.
 struct Checkpoint {
   enum class Mode : char { in_memory, streamed };

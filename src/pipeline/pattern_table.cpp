@@ -127,7 +127,7 @@ Schema infer_pattern_schema(const Table& table, const ColumnOptions& options, co
       schema.targets = {name};
       schema.summary.push_back({name, "label", ""});
     } else if (ignored[i]) {
-      schema.summary.push_back({name, "left out", "ignored"});
+      schema.summary.push_back({name, summary_words::kLeftOut, "ignored"});
     } else if (schema.block_cols == 0) {
       schema.inputs.push_back({name});
     } else {

@@ -171,7 +171,7 @@ UnitCodec UnitCodec::fit(Schema& schema, const Table& table, const Frame& frame,
   for (size_t i = 0; i < numeric.size(); ++i) codes[numeric[i]] = chosen[i];
   // The summary lists the table's columns in order, and the inputs are some of those.
   for (size_t source = 0, line = 0; source < codes.size(); ++source, ++line) {
-    while (schema.summary[line].kind == "left out") ++line;
+    while (schema.summary[line].kind == summary_words::kLeftOut) ++line;
     keep_spellings(schema.inputs[source], table.columns[line], frame.columns[source].numbers);
     describe_code(codes[source], schema.summary[line]);
   }

@@ -42,7 +42,8 @@ Surveyor::Surveyor(const Schema& draft, const Table& sample, size_t memory)
   for (const InputSpec& input : draft.inputs)  // yes and no may have a third word in the other rows
     look_into(input.name, input.is_spelled ? ColumnKind::category : input.kind, input.word_pairs);
   for (const ColumnSummary& line : draft.summary) {  // what is constant in the sample may vary in the other rows
-    if (line.detail == "constant" || line.detail == "empty") look_into(line.name, std::nullopt, false);
+    if (line.detail == summary_words::kConstant || line.detail == summary_words::kEmpty)
+      look_into(line.name, std::nullopt, false);
   }
 }
 

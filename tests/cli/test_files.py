@@ -187,6 +187,15 @@ def test_another_encoding_can_be_named(spinet):
     assert predict(spinet, "t.csv", "--keep", "city", "--encoding", "latin1")[1]["city"] == "Málaga"
 
 
+def test_the_encoding_reaches_the_labels_of_an_array(spinet):
+    spinet.write("x.npy", npy(np.arange(20.0).reshape(10, 2)))
+    spinet.write("y.txt", "café\nthé\n".encode("latin-1") * 5)
+    train(spinet, "x.npy", "--labels", "y.txt", "--encoding", "latin1")
+    assert list(predict(spinet, "x.npy", "--proba")[0]) == ["prediction", "p_café", "p_thé"]
+    piped = spinet("train", "-", "--encoding", "latin1", "-o", "m", status=2, input="\0\0\x0c\x02\x7f\0\0\0\0\0\0\x02")
+    assert "not text" in piped.stderr
+
+
 def test_missing_marks_count_only_among_numbers(spinet):
     report = train_on(spinet, "region,size,y / NA,NA,a / EU,8,b / NA,80,a / EU, ,b / NA,?,a / EU,#N/A,b", "--target=y")
     assert (column(report, "region")["kind"], column(report, "region")["detail"]) == ("category", "2 values")

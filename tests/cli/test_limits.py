@@ -60,7 +60,7 @@ FILES = {
     "npy shape": (lambda: npy_header("<f4", (2**40, 2**40)), LABELLED, "more than the file holds"),
     "idx shape": (lambda: b"\0\0\x08\x03" + b"\xff" * 12, LABELLED, "more than the file holds"),
     "npy row": (lambda: packed(npy_header("|u1", (1, 100_000_001)), b"z", 200), LABELLED, "past the limits"),
-    "idx as text": (lambda: b"\0\0\x0c\x02\x7f\0\0\0\0\0\0\x02", f"{LABELLED} --encoding latin1", "not text"),
+    "idx as text": (lambda: b"\0\0\x0c\x02\x7f\0\0\0\0\0\0\x02", f"{LABELLED} --encoding latin1", "file holds"),
     "png pixels": (lambda: png_header(100_000, 100_000), LABELLED, "limit of 100000000 pixel"),
     "pbm pixels": (lambda: b"P4\n100000 100000\n", LABELLED, "limit of 100000000 pixels"),
     "classes": (lambda: lines(["x,y", *(f"{i},c{i}" for i in range(10_001))]), TRAIN, "more than 10000"),

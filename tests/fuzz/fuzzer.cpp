@@ -1,4 +1,4 @@
-// libFuzzer's entry points. `fuzzer --target=NAME` takes a table's format, "problem" or "model".
+// libFuzzer's entry points. `fuzzer --target=NAME` takes a table's format, "problem", "model" or "checkpoint".
 
 #include "fuzzer.h"
 
@@ -21,6 +21,7 @@ std::string chosen_target;
 
 void try_input(std::string_view bytes) {
   if (chosen_target == "model") return try_model(bytes);
+  if (chosen_target == "checkpoint") return try_checkpoint(bytes);
   if (chosen_target == "problem") return try_problem(bytes);
   try_table(from_name<FileFormat>(chosen_target), bytes);
 }

@@ -14,6 +14,8 @@ namespace spinet::fuzz {
 void try_table(FileFormat format, std::string_view bytes);
 void try_problem(std::string_view bytes);
 void try_model(std::string_view bytes);
+/// Takes them as changes to a checkpoint, and resumes that.
+void try_checkpoint(std::string_view bytes);
 
 /// A changed model file whose checksum is right, so that the change reaches the code behind that check.
 std::string mutate_model(std::string_view bytes, std::uint64_t seed);

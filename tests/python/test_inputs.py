@@ -138,4 +138,16 @@ def test_a_wide_frame_of_mixed_numbers_gives_what_its_doubles_do():
     mixed = doubles.astype({"x0": "int8", "x1": "Int64", "x2": "Float32", "x3": "bool", "x20": "uint64"})
     y = random.normal(size=60)
     expected = spinet.DeltaRegressor().fit(as_polars(doubles), y).predict(as_polars(doubles))
-    assert np.array_equal(spinet.DeltaRegressor().fit(mixed, y).predict(mixed), expected)
+    types = {"x0": pl.Int8, "x1": pl.Int64, "x2": pl.Float32, "x3": pl.Boolean, "x20": pl.UInt64}
+    for frame in (mixed, as_polars(doubles).cast(types)):
+        assert np.array_equal(spinet.DeltaRegressor().fit(frame, y).predict(frame), expected)
+
+
+def test_predicting_leaves_the_generator_alone():
+    X, y = pd.DataFrame({"x": np.arange(20.0)}), np.arange(20) > 9
+    generator = np.random.default_rng(0)
+    model = spinet.Perceptron(random_state=generator).fit(X, y)
+    before = generator.bit_generator.state
+    model.predict(X)
+    model.explain(X)
+    assert generator.bit_generator.state == before

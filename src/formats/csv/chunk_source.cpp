@@ -7,6 +7,7 @@
 #include "core/threads.h"
 #include "formats/limits.h"
 #include "formats/table_source.h"
+#include "formats/text_lines.h"
 
 namespace spinet {
 
@@ -22,7 +23,7 @@ TextPosition next_line(InputStream& input, TextPosition at) {
 }
 
 TextPosition find_start(InputStream& input, size_t skipped_lines) {
-  TextPosition start{.offset = input.peek(3) == "\xEF\xBB\xBF" ? size_t{3} : 0};
+  TextPosition start{.offset = input.peek(kByteOrderMark.size()) == kByteOrderMark ? kByteOrderMark.size() : 0};
   while (start.line <= skipped_lines && input.peek(start.offset + 1, start.offset).size() > start.offset)
     start = next_line(input, start);
   return start;

@@ -56,14 +56,14 @@ Evidence compare_with_rows_below(const Sample& sample, size_t h) {
     if (other.cells != row.cells) others.push_back(&other);
   }
   for (size_t c = 0; c < row.cells.size(); ++c) {
-    size_t balance = below.size();  // up for each number, down for each word
+    int balance = 0;  // up for each number, down for each word
     std::set<std::string_view> distinct;
     for (const SampleRow* other : others) {
       if (c >= other->cells.size() || is_missing_mark(other->cells[c])) continue;
-      could_be_number(other->cells[c]) ? ++balance : --balance;
+      balance += could_be_number(other->cells[c]) ? 1 : -1;
       distinct.insert(other->cells[c]);
     }
-    if (balance > below.size()) {
+    if (balance > 0) {
       words += is_word(row.cells[c]) ? 1 : 0;
       numbers += could_be_number(row.cells[c]) ? 1 : 0;
     } else if (distinct.contains(row.cells[c])) {

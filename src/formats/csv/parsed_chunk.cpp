@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "data/cells.h"
 #include "formats/short_number.h"
+#include "formats/text_lines.h"
 
 namespace spinet {
 namespace {
@@ -23,7 +24,7 @@ bool is_empty_row(const Chunk& chunk, const Record& record, const CsvDialect& di
 }
 
 bool repeats_header(std::string_view line, std::string_view header) {
-  if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
+  line = without_byte_order_mark(line);
   return !header.empty() && line.starts_with(header[0]) && trim(line) == header;
 }
 

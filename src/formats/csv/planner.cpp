@@ -8,6 +8,7 @@
 #include "core/errors.h"
 #include "core/text.h"
 #include "data/cells.h"
+#include "data/text_index.h"
 #include "formats/csv/totals.h"
 
 namespace spinet {
@@ -138,6 +139,11 @@ void CsvPlanner::name_columns() {
     if (unnamed_.back()) plan_.names.push_back(std::to_string(names.size()));
     return;
   }
+  if (TextIndex(names).has_repeats() || std::ranges::any_of(names, &std::string::empty)) make_distinct(names);
+  plan_.names = std::move(names);
+}
+
+void CsvPlanner::make_distinct(std::vector<std::string>& names) {
   std::unordered_map<std::string, size_t> uses;
   for (const std::string& name : names) uses[name] = 0;
   for (size_t c = 0; c < names.size(); ++c) {
@@ -150,7 +156,6 @@ void CsvPlanner::name_columns() {
     while (uses.contains(names[c] = fmt::format("{}.{}", base, uses[base]))) ++uses[base];
     if (!unnamed_[c]) renamed_ = names[c];
   }
-  plan_.names = std::move(names);
 }
 
 bool CsvPlanner::is_number_or_missing(const std::string& cell) const {

@@ -36,6 +36,7 @@ class CsvPlanner {
   void pass_over_units();
   std::vector<std::string> header_cells() const;
   void name_columns();
+  void make_distinct(std::vector<std::string>& names);
   bool is_number_or_missing(const std::string& cell) const;
   MarksGuess weigh_marks() const;
   void choose_marks_and_roles();

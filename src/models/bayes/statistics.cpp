@@ -180,8 +180,10 @@ void Statistics::merge(Statistics other) {
       categories.push_back(term.starts[f] - term.starts[f - 1]);
     to.make_room(i, categories, term.slices.size() == 1 && !term.has_values() ? term.slices[0].count : 0);
   };
-  for (size_t i = 0; i < std::min(terms_.size(), other.terms_.size()); ++i)
-    match(*this, other, i), match(other, *this, i);
+  for (size_t i = 0; i < std::min(terms_.size(), other.terms_.size()); ++i) {
+    match(*this, other, i);
+    match(other, *this, i);
+  }
   if (terms_ != other.terms_ || classes() != other.classes()) {
     refuse("naive Bayes models can be merged only if their columns, bins and classes are the same");
   }

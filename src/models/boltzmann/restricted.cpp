@@ -180,7 +180,11 @@ MatrixView<const float> Restricted::redraw(const ChainRows& chains, double beta,
   for (size_t row = 0; row < states.rows; ++row) {
     kernels::draw_units(chains.inputs[row], share, hidden_random.fork(chains.first + row).bits(), states.row(row));
   }
-  chains.busy ? kernels::forward_busy_states(states, transposed, visible_bias.data(), inputs) : down(states, inputs);
+  if (chains.busy) {
+    kernels::forward_busy_states(states, transposed, visible_bias.data(), inputs);
+  } else {
+    down(states, inputs);
+  }
   for (size_t row = 0; row < states.rows; ++row) {
     if (beta < 1) kernels::blend({inputs.row(row), base_bias.size()}, share, base_bias.data(), 1 - share);
     Random stream = visible_random.fork(chains.first + row);

@@ -116,7 +116,11 @@ std::vector<double> Restricted::exact_means() const {
   RowSum hidden_sum(hidden());
   AlignedVector<float> means(padded(std::max(weights.rows(), hidden())));
   visit_states(likely, [&](size_t i, const float* state, const float* inputs) {
-    over_hidden ? visible_means(inputs, means.data()) : kernels::unit_probabilities({inputs, hidden()}, means.data());
+    if (over_hidden) {
+      visible_means(inputs, means.data());
+    } else {
+      kernels::unit_probabilities({inputs, hidden()}, means.data());
+    }
     visible_sum.add(over_hidden ? means.data() : state, table[likely[i]]);
     hidden_sum.add(over_hidden ? state : means.data(), table[likely[i]]);
   });
