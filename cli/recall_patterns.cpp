@@ -179,7 +179,8 @@ class PngResults final : public ResultWriter {
  public:
   PngResults(const RecallRequest& request, const std::string& path)
       : ResultWriter(request, path),
-        shows_probes_(request.picture ? request.picture == Picture::pair : !is_one_image(request)) {
+        shows_probes_(request.picture ? request.picture == Picture::pair : !is_one_image(request)),
+        on_is_black_(on_is_black(request.model, request.probes[0].layout.format)) {
     constexpr std::size_t kMostPixels = std::size_t{1} << 24;
     if (request.rows() * pixels_ > kMostPixels && request.rows() > 1) {
       throw InputError(
@@ -195,7 +196,7 @@ class PngResults final : public ResultWriter {
 
   void draw(const Pattern& pattern) {
     for (std::size_t i = 0; i < pixels_; ++i)
-      shades_.push_back(!pattern.is_known(i) ? NAN : (pattern.is_on(i) != contents_.on_is_black ? 1.0F : 0.0F));
+      shades_.push_back(!pattern.is_known(i) ? NAN : (pattern.is_on(i) != on_is_black_ ? 1.0F : 0.0F));
   }
 
   void finish() override {
@@ -206,6 +207,7 @@ class PngResults final : public ResultWriter {
   }
 
   bool shows_probes_;
+  bool on_is_black_;
   std::vector<float> shades_;
 };
 

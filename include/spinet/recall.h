@@ -94,6 +94,8 @@ struct MemoryContents {
   bool on_is_black = false;  ///< In pictures, as it is in PBM files. Elsewhere on is white.
 };
 const MemoryContents& memory_contents(const Model& model);
+/// Whether on is black in probes of this format. A memory that came from no pictures takes each format's own way.
+bool on_is_black(const Model& model, FileFormat probes);
 Pattern stored_pattern(const Model& model, std::size_t index);
 
 struct ConfusablePair {

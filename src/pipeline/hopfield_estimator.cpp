@@ -207,6 +207,8 @@ std::vector<Recollection> recall(const Model& model, const Table& probes, const 
   return results;
 }
 
+bool on_is_black(const Model& model, FileFormat probes) { return on_is_black(model.pipeline().schema, probes); }
+
 const MemoryContents& memory_contents(const Model& model) { return memory_of(model).contents(); }
 
 Pattern stored_pattern(const Model& model, size_t index) {

@@ -155,6 +155,11 @@ Schema infer_pattern_schema(const Table& table, const ColumnOptions& options, co
   return schema;
 }
 
+bool on_is_black(const Schema& schema, FileFormat probes) {
+  const FileFormat first = schema.layout.format;
+  return first == FileFormat::pbm || (first != FileFormat::png && probes == FileFormat::pbm);
+}
+
 hopfield::Patterns bind_patterns(const Schema& schema, const Table& table, const Run& run) {
   Block block = table.block.cols() > 0 ? bits_of_block(table, run) : bits_of_table(schema, table, run);
   if (block.shape.size() > 1 && schema.block_shape.size() > 1 && block.shape != schema.block_shape) {
@@ -169,9 +174,7 @@ hopfield::Patterns bind_patterns(const Schema& schema, const Table& table, const
   const FileFormat given = table.layout.format;
   const bool is_picture = given == FileFormat::pbm || given == FileFormat::png;
   const bool black_is_on = given == FileFormat::pbm && std::holds_alternative<BitView>(table.block.values);
-  const FileFormat first = schema.layout.format;
-  const bool black_should_be = first == FileFormat::pbm || (first != FileFormat::png && given == FileFormat::pbm);
-  if (!is_picture || black_is_on == black_should_be) return patterns;
+  if (!is_picture || black_is_on == on_is_black(schema, given)) return patterns;
   Matrix<std::uint64_t> negatives(patterns.size(), patterns.words());
   for (size_t k = 0; k < patterns.size(); ++k) {
     std::ranges::copy(patterns[k], negatives.row(k));

@@ -22,4 +22,7 @@ void require_whole(const hopfield::Patterns& patterns, const Schema& schema, con
 /// A label for each row, or none if the table has no column of them. An empty cell gives an empty label.
 std::vector<std::string> bind_pattern_labels(const Schema& schema, const Table& table);
 
+/// Which way `bind_patterns` reads pictures of this format.
+bool on_is_black(const Schema& schema, FileFormat probes);
+
 }  // namespace spinet

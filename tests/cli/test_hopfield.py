@@ -277,3 +277,11 @@ def test_one_noisy_image_comes_back_alone_and_several_files_in_order(spinet):
     assert [result["label"] for result in found["results"]] == ["X", "T", "X", *sorted(BITS)]
     assert found["rows"] == 3 + len(BITS)
     assert "also an input" in spinet.refusal("recall", "m.spinet", "X.png", "T.png", "-o", "T.png")
+
+
+def test_a_repaired_pbm_image_keeps_its_black(spinet):
+    store(spinet, spinet.write("grids.txt", GRIDS))
+    spinet.write("X.pbm", raw_pbm(BITS["X"], 5))
+    spinet("recall", "m.spinet", "X.pbm", "-o", "out.png")
+    store(spinet, "X.pbm")  # to this memory, the same picture is the same pattern in either format
+    assert recall(spinet, "out.png")[0]["candidates"][0]["distance"] == 0
