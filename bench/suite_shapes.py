@@ -29,6 +29,7 @@ sys.path.insert(0, str(BUILD / "python"))
 import spinet
 
 PEER_SECONDS = 5
+PEER_FACTOR = 2  # it is stopped once it has taken both so many seconds and so many times as long as spinet
 OURS = {
     "mlp": spinet.MLPClassifier,
     "bayes": spinet.NaiveBayes,
@@ -64,8 +65,8 @@ def peer_for(model: str, x: Any) -> Any:
     }[model]
 
 
-def fit_peer(model: str, x: Any, y: Any, cut: int) -> tuple[float, float] | None:
-    """Its seconds and accuracy, unless it takes too long."""
+def fit_peer(model: str, x: Any, y: Any, cut: int, limit: float) -> tuple[float, float] | None:
+    """Its seconds and accuracy, unless it takes longer than `limit`."""
     peer, (answers, sender) = peer_for(model, x), multiprocessing.Pipe(duplex=False)
     rows = x[:cut]
 
@@ -76,7 +77,7 @@ def fit_peer(model: str, x: Any, y: Any, cut: int) -> tuple[float, float] | None
     child = multiprocessing.get_context("fork").Process(target=work)
     child.start()
     sender.close()
-    result = (answers.recv(), answers.recv()) if answers.poll(PEER_SECONDS) else None
+    result = (answers.recv(), answers.recv()) if answers.poll(limit) else None
     child.kill()
     return result
 
@@ -102,8 +103,9 @@ def compare(x: Any, y: Any, folder: Path) -> None:
     encoding = seconds_of(partial(encoded, rows))  # here, since polars hangs in a forked process
     for model, estimator in OURS.items():
         ours = seconds_of(partial(estimator().fit, rows, y[:cut]))
-        peer = fit_peer(model, peer_x, y, cut)
-        seconds = encoding + (peer[0] if peer else PEER_SECONDS)
+        limit = max(PEER_SECONDS, PEER_FACTOR * ours)
+        peer = fit_peer(model, peer_x, y, cut, limit)
+        seconds = encoding + (peer[0] if peer else limit)
         theirs = f"{seconds:.4f} s, accuracy {peer[1]:.3f}" if peer else f"stopped at {seconds:.0f} s"
         detail = f"Python {ours:.4f} s; {run_command(model, files, folder / 'model')}; scikit-learn {theirs}"
         report(f"  {model}{'' if peer else ', at least'}", seconds / ours, None, detail)
