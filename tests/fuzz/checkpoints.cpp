@@ -1,5 +1,7 @@
 // A checkpoint's saved state belongs to one build, so an input is a list of changes to one that this build has made.
 
+#include <unistd.h>
+
 #include <cmath>
 #include <vector>
 
@@ -19,13 +21,16 @@ const Table& training_rows() {
 
 /// The last checkpoint of a run of two epochs.
 std::string checkpoint_of(TrainOptions options) {
-  const std::filesystem::path path = as_file("");
+  const std::filesystem::path path =
+      std::filesystem::temp_directory_path() / ("checkpoint-" + std::to_string(getpid()));
   options.columns.target = {"y"};
   options.epochs = 2;
   options.checkpoint_every = 0;
   options.checkpoint = path;
   train(training_rows(), options);
-  return Model::load(path).to_bytes();
+  std::string bytes = Model::load(path).to_bytes();
+  std::filesystem::remove(path);
+  return bytes;
 }
 
 }  // namespace
