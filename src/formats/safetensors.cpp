@@ -54,6 +54,10 @@ Json parse_shallow(std::string_view text) {
   return json;
 }
 
+std::string text_of(const Json& description) try { return description.dump(); } catch (const Json::type_error&) {
+  refuse("the model cannot be saved: one of its names, labels or categories is not UTF-8 text");
+}
+
 template <class T>
 TensorView view_tensor(const std::string& name, const Json& shape, std::string_view bytes) {
   TensorView tensor;
@@ -96,7 +100,7 @@ void check_extents(const Json& header, std::size_t data_size) {
 
 void write_safetensors(Json description, const Tensors& tensors, ByteSink write) {
   description["checksum"] = kBlankChecksum;
-  Json header{{"__metadata__", {{"spinet", description.dump()}}}};
+  Json header{{"__metadata__", {{"spinet", text_of(description)}}}};
   std::vector<std::string_view> parts;
   std::size_t size = 0;
   for (const std::size_t type : {1, 0, 2, 3}) {  // widest first, so that every tensor is aligned

@@ -27,12 +27,8 @@ class ModelMutator {
       below(2) == 0 || tensors_.empty() ? change_description() : change_tensors();
     } while (below(3) == 0);
     std::string file;
-    try {
-      write_safetensors(description_, tensors_, [&](std::string_view part) { file += part; });
-    } catch (const Json::exception&) {  // text that is not UTF-8
-      return std::string(bytes);
-    }
-    return file;
+    const auto write = [&] { write_safetensors(description_, tensors_, [&](std::string_view part) { file += part; }); };
+    return accepts(write) ? file : std::string(bytes);  // text may not be UTF-8
   }
 
  private:

@@ -35,6 +35,11 @@ TEST(ForgedModel, PackedColumnsAreCounted) {
   }
 }
 
+TEST(ForgedModel, TextThatIsNotUtf8IsNotSaved) {
+  const auto change = [](Json& description, Tensors&) { description["target"]["labels"][0] = "caf\xE9"; };
+  EXPECT_REFUSED(forged("mlp", change), "not UTF-8");
+}
+
 TEST(ForgedModel, DrawnDatesStayInTheCalendar) {
   const Model model = forged("rbm_gaussian", [](Json&, Tensors& tensors) {
     constexpr size_t kDateColumn = 5;
