@@ -6,6 +6,7 @@
 
 #include "core/archive.h"
 #include "core/denormals.h"
+#include "core/errors.h"
 #include "core/memory.h"
 #include "core/threads.h"
 #include "train/metrics.h"
@@ -114,6 +115,7 @@ void OnlineLearner::save(Copy copy) {
 }
 
 void OnlineLearner::restore(Copy copy) {
+  if (!(copy == Copy::best ? best_ : before_epoch_)) refuse("the checkpoint is damaged");
   if (copy == Copy::best) {
     model_.units = *best_;
   } else {

@@ -1,6 +1,7 @@
 #include "models/mlp/learner.h"
 
 #include "core/archive.h"
+#include "core/errors.h"
 #include "core/threads.h"
 #include "models/mlp/start.h"
 #include "train/calibration.h"
@@ -91,7 +92,9 @@ void EnsembleLearner::predict_held_out() {
 void EnsembleLearner::save(Copy copy) { (copy == Copy::best ? best_ : before_epoch_) = model_.nets; }
 
 void EnsembleLearner::restore(Copy copy) {
-  model_.nets = copy == Copy::best ? best_ : before_epoch_;  // element by element, so the trainers' pointers hold
+  const std::vector<Network>& saved = copy == Copy::best ? best_ : before_epoch_;
+  if (saved.empty()) refuse("the checkpoint is damaged");
+  model_.nets = saved;  // element by element, so the trainers' pointers hold
   for (Trainer& trainer : trainers_) trainer.restart();
 }
 
