@@ -176,6 +176,8 @@ std::unique_ptr<const Estimator> load_hopfield(const Pipeline& pipeline, const S
   if (!std::ranges::all_of(schema.inputs, is_pixel) || (schema.block_cols > 0 && !schema.inputs.empty())) {
     refuse("its columns are not those of a Hopfield memory");
   }
+  if (pipeline.target.task != Task::unsupervised || pipeline.target.features > 0)
+    refuse("it gives outputs, and a Hopfield memory has none");
   return std::make_unique<HopfieldEstimator>(Memory::load(state, schema.block_cols + schema.inputs.size()));
 }
 

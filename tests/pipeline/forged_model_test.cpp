@@ -40,6 +40,11 @@ TEST(ForgedModel, TextThatIsNotUtf8IsNotSaved) {
   EXPECT_REFUSED(forged("mlp", change), "not UTF-8");
 }
 
+TEST(ForgedModel, AMemoryHasNoOutputs) {
+  const auto change = [](Json& description, Tensors&) { description["target"]["features"] = 1LL << 31; };
+  EXPECT_REFUSED(forged("hopfield_hebb", change), "has none");
+}
+
 TEST(ForgedModel, DrawnDatesStayInTheCalendar) {
   const Model model = forged("rbm_gaussian", [](Json&, Tensors& tensors) {
     constexpr size_t kDateColumn = 5;
