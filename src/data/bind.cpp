@@ -12,6 +12,7 @@
 #include "data/convert.h"
 #include "data/dates.h"
 #include "data/input_binder.h"
+#include "data/letter_case.h"
 #include "data/levels.h"
 #include "data/word_table.h"
 #include "data/words.h"
@@ -179,11 +180,21 @@ class InputBinder::Input {
             code ? *code : (is_missing_mark(text.levels[level]) ? FrameColumn::kMissing : FrameColumn::kUnseen);
       }
     });
+    for (size_t level = 0; level < codes.size(); ++level) {
+      if (codes[level] == FrameColumn::kUnseen) codes[level] = find_in_other_case(text.levels[level], table);
+    }
     bound.codes = large_vector<std::int32_t>(text.codes.size());
     spread_levels<std::int32_t>(text, codes, FrameColumn::kMissing, bound.codes.data());
     if (std::ranges::find(codes, FrameColumn::kUnseen) == codes.end()) return;
     count_odd(std::ranges::count(bound.codes, FrameColumn::kUnseen), table, text,
               std::ranges::find(bound.codes, FrameColumn::kUnseen) - bound.codes.begin());
+  }
+
+  std::int32_t find_in_other_case(std::string_view cell, const Table& table) {
+    if (!other_cases_)
+      other_cases_ = std::make_unique<OtherCases>(other_cases(spec_->categories, table.layout.missing));
+    const auto found = other_cases_->find(trim(cell));
+    return found == other_cases_->end() ? FrameColumn::kUnseen : found->second;
   }
 
   // The first batch that tells day from month does so for the rest of its file.
@@ -212,6 +223,7 @@ class InputBinder::Input {
   const InputSpec* spec_;
   std::unique_ptr<ValueIndex> index_;
   NumberMarks marks_;  // that the index was built for
+  std::unique_ptr<OtherCases> other_cases_;
   std::unique_ptr<WordTable> words_;
   bool has_bound_ = false;
   std::optional<DateOrder> date_order_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "export/c_source.h"
 #include "export/graph.h"
 
@@ -12,14 +14,12 @@ struct CHeader {
   std::vector<std::string> fields;  ///< For each input, its member of the row.
   std::vector<std::string> tables;  ///< For each input, its categories' keys or its vocabulary.
   std::set<std::string_view> text_helpers;
+  std::map<size_t, size_t> key_counts;  ///< For each input that is a category, the length of its table.
 
   /// Whether the caller passes a matrix row or a block as it is, and no struct.
   bool takes_array() const { return graph.inputs.size() == 1 && graph.inputs[0].spec == nullptr; }
   bool is_sparse(const Input& input) const {
     return input.buffer && graph.buffers[*input.buffer].kind == Buffer::Kind::entries;
-  }
-  size_t key_count(size_t input) const {
-    return graph.inputs[input].spec->categories.size() + graph.pipeline->schema.layout.missing.size();
   }
 };
 

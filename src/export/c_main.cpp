@@ -153,9 +153,10 @@ class CMain {
       std::string value = input.kind == Input::Kind::number ? number_in(cell, *input.spec) : cell;
       if (input.kind == Input::Kind::category) {
         if (!std::exchange(has_categories_, true)) helpers_ += source_.fill(kCategorySpeller);
-        value = source_.fill(
-            "@_spelling(csv, at[$i], $keys, $count)",
-            {{"keys", header_.tables[i]}, {"count", fmt::to_string(header_.key_count(i))}, {"i", fmt::to_string(i)}});
+        value =
+            source_.fill("@_spelling(csv, at[$i], $keys, $count)", {{"keys", header_.tables[i]},
+                                                                    {"count", fmt::to_string(header_.key_counts.at(i))},
+                                                                    {"i", fmt::to_string(i)}});
       }
       const char* counting =
           "\n  @_entry room$i[$size];\n  @_count_words(&$words, $value, room$i, $size, &row.$field);";

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "data/letter_case.h"
 #include "export/c_header.h"
 #include "export/quantize.h"
 
@@ -147,14 +148,18 @@ class CSteps {
       const size_t known = graph_.inputs[i].spec->categories.size();
       CSource::Keys keys;
       for (const std::string& category : graph_.inputs[i].spec->categories) keys.emplace_back(category, keys.size());
-      for (const std::string& mark : graph_.pipeline->schema.layout.missing) keys.emplace_back(mark, known + 1);
+      const std::vector<std::string>& marks = graph_.pipeline->schema.layout.missing;
+      for (const std::string& mark : marks) keys.emplace_back(mark, known + 1);
+      for (const auto& [text, code] : other_cases(graph_.inputs[i].spec->categories, marks))
+        keys.emplace_back(text, code);
+      header_.key_counts[i] = keys.size();
       header_.tables[i] = source_.keys("categories_of_" + header_.fields[i], std::move(keys));
       body_.code += source_.fill("\n  $out[$at] = $first + @_category($keys, $count, $known, row->$field);",
                                  {{"out", array(step.out)},
                                   {"at", count_of(at)},
                                   {"first", count_of(first)},
                                   {"keys", header_.tables[i]},
-                                  {"count", count_of(header_.key_count(i))},
+                                  {"count", count_of(header_.key_counts[i])},
                                   {"known", count_of(known)},
                                   {"field", header_.fields[i]}});
       first += known + 2;

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "data/cells.h"
+#include "data/letter_case.h"
 #include "data/levels.h"
 #include "export/onnx_file.h"
 #include "export/quantize.h"
@@ -184,13 +185,15 @@ class OnnxWriter {
     std::int64_t code = 0;
     for (const size_t i : step.inputs) {
       Spellings<std::int64_t> codes;
-      for (const std::string& category : graph_.inputs[i].spec->categories) codes.add(category, code++);
-      if (graph_.pipeline->schema.layout.quote == '\'') {  // most readers of CSV leave these on
-        const std::vector<std::string>& categories = graph_.inputs[i].spec->categories;
-        for (std::int64_t k = 0; k < std::ssize(categories); ++k)
-          codes.add("'" + categories[k] + "'", code - std::ssize(categories) + k);
+      const FileLayout& layout = graph_.pipeline->schema.layout;
+      const std::vector<std::string>& categories = graph_.inputs[i].spec->categories;
+      const std::int64_t first = code;
+      for (const std::string& category : categories) codes.add(category, code++);
+      for (const auto& [text, k] : other_cases(categories, layout.missing)) codes.add(text, first + k);
+      if (layout.quote == '\'') {  // most readers of CSV leave these on
+        for (std::int64_t k = 0; k < std::ssize(categories); ++k) codes.add("'" + categories[k] + "'", first + k);
       }
-      for (const std::string& mark : graph_.pipeline->schema.layout.missing) codes.add(mark, code + 1);
+      for (const std::string& mark : layout.missing) codes.add(mark, code + 1);
       for (const std::string_view mark : missing_marks()) codes.add_in_any_case(mark, code + 1);
       codes.add("NaN", code + 1);
       codes_.push_back(op("Squeeze", {codes.look_up(file_, inputs_[i], "int64", code), row(Type::int64, {1})}));

@@ -315,6 +315,19 @@ def test_categories_in_single_quotes(spinet):
     assert_both_forms_agree(spinet, rows_in(text))
 
 
+def test_categories_in_another_letter_case(spinet):
+    def table(cities, codes):
+        return [["city", "code", "y"], *([cities[i % 3], codes[i % 2], "uv"[i % 3 == 0]] for i in range(15))]
+
+    spinet.write("a.csv", csv_text(table(["New York", "málaga", "ROME"], ["ab", "Ab"])))
+    spinet("train", "a.csv", "--target", "y", "--model", "bayes", "-o", "m.spinet")
+    spinet.write("clean.csv", csv_text(table(["New York", "málaga", "ROME"], ["ab", "unseen"])))
+    typed = table(["new york", "MÁLAGA", "Rome"], ["ab", "AB"])
+    spinet.write("typed.csv", csv_text(typed))
+    assert predicted(spinet, "typed.csv") == predicted(spinet, "clean.csv")
+    assert_both_forms_agree(spinet, typed)
+
+
 def test_refusals(spinet):
     spinet.write("a.csv", "x,y\n1,a\n2,a\n8,b\n9,b\n")
     spinet("train", "a.csv", "--target", "y", "--model", "bayes", "-o", "m.spinet")
