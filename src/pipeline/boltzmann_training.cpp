@@ -9,6 +9,7 @@
 #include "models/boltzmann/training.h"
 #include "pipeline/boltzmann_estimator.h"
 #include "pipeline/boltzmann_layout.h"
+#include "train/options.h"
 
 namespace spinet {
 namespace {
@@ -41,6 +42,7 @@ TrainOptions resumed_options(const TrainOptions& given) {
   for (const Option& option : options_of(options)) {
     if (!option.given() && before.contains(option.name)) option.set(before[option.name]);
   }
+  check_ranges(options);  // a file can hold anything
   return options;
 }
 

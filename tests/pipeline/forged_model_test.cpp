@@ -45,6 +45,11 @@ TEST(ForgedModel, AMemoryHasNoOutputs) {
   EXPECT_REFUSED(forged("hopfield_hebb", change), "has none");
 }
 
+TEST(ForgedModel, ResumedSettingsAreInRange) {
+  const Model model = forged("mlp", [](Json& description, Tensors&) { description["settings"]["dropout"] = "64"; });
+  EXPECT_REFUSED(train(model.read(SPINET_TESTS "/saved/shop.csv"), {.resume = &model}), "--dropout");
+}
+
 TEST(ForgedModel, DrawnDatesStayInTheCalendar) {
   const Model model = forged("rbm_gaussian", [](Json&, Tensors& tensors) {
     constexpr size_t kDateColumn = 5;

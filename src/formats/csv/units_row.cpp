@@ -43,10 +43,10 @@ FirstRow judge_first_row(std::span<const SampleRow> rows, std::span<const std::s
       return FirstRow::data;
     } else if (!mostly_holds_numbers(below, c)) {
       has_text = true;
-    } else if (cell[0] < '0' || cell[0] > '9') {  // "12 kg" is a slip, and "1/s" counts only beside other units
-      has_units = true;
     } else {
-      has_gaps = true;
+      const bool is_slip =
+          cell[0] >= '0' && cell[0] <= '9';  // "12 kg" is one, and "1/s" counts only beside other units
+      (is_slip ? has_gaps : has_units) = true;
     }
   }
   if (has_units) return has_text ? FirstRow::doubtful : FirstRow::units;

@@ -10,6 +10,7 @@
 #include "core/errors.h"
 #include "core/memory.h"
 #include "models/mlp/automatic.h"
+#include "train/options.h"
 
 namespace spinet::mlp {
 namespace {
@@ -118,6 +119,7 @@ TrainOptions given_options(const TrainOptions& options, const State* resumed) {
     refuse(
         "--resume keeps the model's weights, so --hidden, --activation, --ensemble, --recipe and --init cannot change");
   }
+  check_ranges(given);  // a file can hold anything
   return given;
 }
 
