@@ -5,6 +5,7 @@
 
 #include "core/archive.h"
 #include "core/denormals.h"
+#include "core/errors.h"
 #include "models/mlp/input_selection.h"
 
 namespace spinet::mlp {
@@ -255,6 +256,8 @@ void Trainer::restart() {
 
 void Trainer::transfer(Archive& archive) {
   archive(steps_, rows_left_, batch_rows_, batch_left_, sums_);
+  if (batch_left_ > std::min(batch_rows_, rows_left_) || batch_rows_ > descent_.batch_size || rows_left_ > epoch_rows_)
+    refuse("the checkpoint is damaged");
   if (batch_left_ > 0) allow_split_batches();
   for (LayerState& state : states_) {
     state.weight_moments.transfer(archive);
