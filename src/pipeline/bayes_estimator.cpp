@@ -261,7 +261,15 @@ std::unique_ptr<const Estimator> BayesEstimator::load(const Pipeline& pipeline, 
   for (const InputSpec& input : schema.inputs)
     cols.push_back(input.kind == ColumnKind::text ? input.categories.size() : 1);
   if (schema.block_cols > 0) cols.push_back(schema.block_cols);
-  return std::make_unique<BayesEstimator>(schema, bayes::Classifier::load(state, pipeline.target.outputs(), cols));
+  bayes::Classifier classifier = bayes::Classifier::load(state, pipeline.target.outputs(), cols);
+  for (const bayes::Term& term : classifier.statistics().terms()) {
+    for (const bayes::Slice& slice : term.slices) {
+      const bool is_text = slice.input < schema.inputs.size() && schema.inputs[slice.input].kind == ColumnKind::text;
+      if (is_text && (term.slices.size() > 1 || slice.count != cols[slice.input]))
+        refuse("the words of column '{:.60}' are not one term", schema.inputs[slice.input].name);
+    }
+  }
+  return std::make_unique<BayesEstimator>(schema, std::move(classifier));
 }
 
 std::vector<bayes::Input> BayesEstimator::inputs_of(const Frame& frame) const {

@@ -50,6 +50,16 @@ TEST(ForgedModel, ResumedSettingsAreInRange) {
   EXPECT_REFUSED(train(model.read(SPINET_TESTS "/saved/shop.csv"), {.resume = &model}), "--dropout");
 }
 
+TEST(ForgedModel, TermsCoverEachColumnOnce) {
+  const auto change = [](Json&, Tensors& tensors) {
+    const auto first_input = [&](const char* key) {
+      return std::get<std::vector<std::int32_t>>(tensors[key].values).data();
+    };
+    *first_input("term0.columns") = *first_input("term1.columns");
+  };
+  EXPECT_REFUSED(forged("bayes", change), "do not match the model's columns");
+}
+
 TEST(ForgedModel, DrawnDatesStayInTheCalendar) {
   const Model model = forged("rbm_gaussian", [](Json&, Tensors& tensors) {
     constexpr size_t kDateColumn = 5;

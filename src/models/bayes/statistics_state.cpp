@@ -64,18 +64,27 @@ Term load_term(const State& state, size_t index, Distribution distribution, std:
   return term;
 }
 
+bool cover_each_once(std::span<const Term> terms, std::span<const size_t> input_cols) {
+  std::vector<Slice> slices;
+  for (const Term& term : terms) slices.insert(slices.end(), term.slices.begin(), term.slices.end());
+  std::ranges::sort(slices, {}, &Slice::first);
+  std::vector<size_t> covered(input_cols.size());
+  for (const Slice& slice : slices) {
+    if (slice.first != covered[slice.input]) return false;
+    covered[slice.input] += slice.count;
+  }
+  return std::ranges::equal(covered, input_cols);
+}
+
 }  // namespace
 
 Statistics::Statistics(const State& state, size_t classes, std::span<const size_t> input_cols) {
   const auto weights = checked_values(state, "class_weights", {classes}, 0);
   require_sound(std::ranges::max(weights) > 0, "class_weights");
   class_weights_.assign(weights.begin(), weights.end());
-  size_t uncovered = 0;
-  for (const size_t cols : input_cols) uncovered += cols;
   for (const Distribution distribution : state.setting<std::vector<Distribution>>("terms")) {
     const size_t index = terms_.size();
     const Term& term = terms_.emplace_back(load_term(state, index, distribution, input_cols));
-    uncovered -= term.features();
     const std::vector<size_t> shape{classes, term.cells()};
     state.values<double>(key_of(index, "counts"), shape);  // before anything of that size is allocated
     TermSums& sums = sums_.emplace_back(term, classes);
@@ -86,7 +95,7 @@ Statistics::Statistics(const State& state, size_t classes, std::span<const size_
       for (size_t k = 0; k < classes; ++k) std::copy_n(values.data() + k * shape[1], shape[1], matrix.row(k));
     }
   }
-  if (uncovered != 0) refuse("the terms of naive Bayes do not match the model's columns");
+  if (!cover_each_once(terms_, input_cols)) refuse("the terms of naive Bayes do not match the model's columns");
 }
 
 void Statistics::save(State& state) const {
