@@ -104,9 +104,16 @@ template <class T>
 void measure_columns(MatrixView<const T> values, RowList rows, std::span<const size_t> cols,
                      std::span<ValueMoments> moments) {
   parallel_blocks(cols.size(), 64, [&](size_t first, size_t count) {
-    for (const size_t col : cols.subspan(first, count)) moments[col] = {};
-    for (const size_t row : rows) {
-      for (const size_t col : cols.subspan(first, count)) moments[col].add(values(row, col));
+    constexpr size_t kRowsAhead = 8;  // a task reads too little of each row for the processor to follow
+    const std::span<const size_t> own = cols.subspan(first, count);
+    for (const size_t col : own) moments[col] = {};
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const T* row = values.row(rows[i]);
+      const T* later = values.row(rows[std::min(i + kRowsAhead, rows.size() - 1)]);
+      for (const size_t col : own) {
+        __builtin_prefetch(later + col);
+        moments[col].add(row[col]);
+      }
     }
   });
 }
