@@ -13,6 +13,7 @@ from harness import SPINET, report, run_json
 
 CLASSES = 5
 PART_ROWS = 1_000_000
+RANK_ROUNDS = 3  # by turns; the best of each side counts
 TWO_RANKS: list[object] = ["mpirun", "--allow-run-as-root", "--mca", "pml", "ob1", "-n", 2]
 
 
@@ -70,13 +71,18 @@ def compare_epochs(name: str, data: Path, options: str, memory: str, epochs: int
 def compare_ranks(name: str, shards: list[Path], options: str) -> None:
     line = [SPINET, "train", *shards, "--target", "y", *options.split(), "--threads", 1, "--json"]
     line += ["--test", shards[0].with_name("test.csv"), "-o", shards[0].with_name("model.spinet")]
-    seconds, details = [], []
-    for launcher in ([], TWO_RANKS):
-        start = time.perf_counter()
-        done = subprocess.run([*map(str, launcher + line)], check=True, capture_output=True, text=True)
-        seconds.append(time.perf_counter() - start)
-        details.append(f"{seconds[-1]:.2f} s, accuracy {json.loads(done.stdout)['test']['accuracy']:.4f}")
-    traffic = next(text for text in done.stderr.splitlines() if "averaged" in text)
+    runs: list[list[tuple[float, str, str]]] = [[], []]
+    for _ in range(RANK_ROUNDS):
+        for launcher, own in zip(([], TWO_RANKS), runs, strict=True):
+            start = time.perf_counter()
+            done = subprocess.run([*map(str, launcher + line)], check=True, capture_output=True, text=True)
+            own.append((time.perf_counter() - start, done.stdout, done.stderr))
+    seconds, outputs, notices = zip(*map(min, runs), strict=True)
+    details = [
+        f"{best:.2f} s (worst {max(own)[0]:.2f} s), accuracy {json.loads(output)['test']['accuracy']:.4f}"
+        for best, output, own in zip(seconds, outputs, runs, strict=True)
+    ]
+    traffic = next(text for text in notices[1].splitlines() if "averaged" in text)
     report(name, seconds[0] / seconds[1], 1.7, f"whole command: one {details[0]}; two {details[1]}. {traffic}")
 
 
