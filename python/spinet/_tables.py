@@ -118,9 +118,10 @@ def _plain_numbers(X: Data) -> list[bool]:
     """For each column, whether it can be fetched with its neighbours, as one array of numbers."""
     library = _library_of(X)
     if library == "polars":
-        kinds: list[Any] = list(map(type, X.dtypes))
-        plain = {kind for kind in set(kinds) if kind.is_float() or kind.is_integer()}
-        return [kind in plain for kind in kinds]
+        # X.dtypes would make an object for each column, and so many of them set off a full garbage collection.
+        selectors = sys.modules["polars"].selectors
+        others = set(X.select(~(selectors.float() | selectors.integer())).columns)
+        return [name not in others for name in X.columns]
     return [dtype.kind in "biuf" for dtype in X.dtypes] if library else [X.dtype.kind in "biuf"] * X.shape[1]
 
 
@@ -129,8 +130,6 @@ def _numbers(X: Data, places: list[int]) -> Array:
     if library == "pandas":
         return np.asarray((X if whole else X.iloc[:, places]).to_numpy(np.float64, na_value=np.nan))
     part = X if whole else X[:, places]
-    if library == "polars" and len(set(map(type, part.dtypes))) > 1:
-        part = part.cast(sys.modules["polars"].Float64)  # their common type could round some of them
     return np.asarray(part.to_numpy() if library else part)
 
 

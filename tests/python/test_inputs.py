@@ -151,3 +151,12 @@ def test_predicting_leaves_the_generator_alone():
     model.predict(X)
     model.explain(X)
     assert generator.bit_generator.state == before
+
+
+@pytest.mark.parametrize("whole", [pl.Int32, pl.UInt32, pl.Int64, pl.UInt64, pl.Int128])
+def test_whole_numbers_keep_their_digits_beside_small_floats(whole):
+    y = np.arange(20) > 9
+    X = pl.DataFrame({f"x{i}": np.zeros(20, np.float32) for i in range(8)}).with_columns(
+        n=pl.Series(2**30 + np.arange(20), dtype=whole)
+    )
+    assert spinet.NaiveBayes().fit(X, y).score(X, y) == 1
