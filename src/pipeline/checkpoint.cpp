@@ -53,6 +53,10 @@ void restore(const std::vector<Option>& options, const Settings& stored) {
   }
 }
 
+void spell_no_layer_alike(TrainOptions& options) {
+  if (options.hidden == std::vector<size_t>{0}) options.hidden->clear();
+}
+
 std::uint64_t fingerprint_of_rows(const TrainingInput& input, const TrainOptions& options) {
   const std::uint64_t training =
       input.stream != nullptr ? input.stream->fingerprint() : fingerprint_of(hash_rows(input.table, 0));
@@ -75,10 +79,11 @@ std::string_view state_to_resume(const TrainingInput& input, const TrainOptions&
 }  // namespace
 
 Resumption::Resumption(const TrainOptions& asked, const Run& asked_run) : options(asked), run(asked_run) {
-  if (options.hidden == std::vector<size_t>{0}) options.hidden->clear();  // one spelling for no layer
+  spell_no_layer_alike(options);
   if (asked.resume == nullptr || asked.resume->pipeline().checkpoint.empty()) return;
   unpack(asked.resume->pipeline().checkpoint, checkpoint.emplace());
   restore(all_options_of(options), checkpoint->options);
+  spell_no_layer_alike(options);
   if (run.seed != Run().seed && run.seed != checkpoint->seed) {
     refuse("a checkpoint finishes its run with that run's seed, {}; leave out --seed", checkpoint->seed);
   }
